@@ -2,7 +2,7 @@ add_subdirectory(format)
 add_subdirectory(platform)
 
 # The half that ships in the game.
-jink_find_joined_sources(sources format plan runtime pool agents)
+jink_find_joined_sources(sources format runtime)
 jink_add_runtime_layer(jink_engine ${sources})
 target_link_libraries(jink_engine PRIVATE jink_schema)
 target_compile_definitions(jink_engine PRIVATE JINK_VERSION="${PROJECT_VERSION}")
@@ -30,7 +30,7 @@ endif()
 
 # The offline half. loaders/ joins it into jink::cook.
 if(JINK_BUILD_COOK)
-  jink_find_joined_sources(sources graph optimize cook)
+  jink_find_joined_sources(sources cook)
   jink_add_cook_layer(jink_offline ${sources})
   target_link_libraries(jink_offline PRIVATE jink_schema)
 endif()

@@ -26,11 +26,11 @@ jink_add_tests(linalg FOLDERS linalg kernels LINK jink::runtime)
 
 add_subdirectory(same_bits)
 
-jink_add_tests(pool FOLDERS engine/platform engine/pool LINK jink_test_sample Threads::Threads)
+jink_add_tests(pool FOLDERS engine/platform engine/runtime/pool LINK jink_test_sample Threads::Threads)
 add_dependencies(test_pool same_bits_files)
 target_compile_definitions(test_pool PRIVATE JINK_COOKED_SET="${JINK_COOKED_SET}")
 if(NOT JINK_COOKED_SET)
-  jink_find_sources(sources engine/pool/runs)
+  jink_find_sources(sources engine/runtime/pool/runs)
   set_source_files_properties(${sources} PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 if(TARGET jink::tbb AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize=thread") # It cannot see oneTBB's own synchronization.
@@ -39,18 +39,18 @@ if(TARGET jink::tbb AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize=thread") # It cann
 endif()
 
 if(JINK_BUILD_COOK)
-  jink_add_tests(graph FOLDERS engine/graph engine/cook loaders/api LINK jink::cook fmt::fmt)
+  jink_add_tests(graph FOLDERS engine/cook/graph engine/cook/import loaders/api LINK jink::cook fmt::fmt)
 
-  jink_add_tests(optimize FOLDERS engine/optimize LINK jink::cook fmt::fmt)
+  jink_add_tests(optimize FOLDERS engine/cook/optimize LINK jink::cook fmt::fmt)
 
   jink_find_joined_sources(sources support/samples)
   add_library(jink_test_samples STATIC ${sources})
   jink_set_flags(jink_test_samples)
   target_link_libraries(jink_test_samples PUBLIC jink::cook fmt::fmt)
 
-  jink_add_tests(runtime FOLDERS engine/format engine/plan engine/runtime support/heap LINK jink_test_samples)
+  jink_add_tests(runtime FOLDERS engine/format engine/runtime/plan engine/runtime/run support/heap LINK jink_test_samples)
 
-  jink_add_tests(agents FOLDERS engine/agents support/heap LINK jink_test_samples)
+  jink_add_tests(agents FOLDERS engine/runtime/agents support/heap LINK jink_test_samples)
 
   # At its full length, this is one of the release checks.
   add_executable(soak soak/soak.cpp)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "engine/graph/error.hpp"
+#include "engine/cook/graph/error.hpp"
 #include "engine/platform/status.hpp"
 
 namespace jink::cook {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/graph/error.hpp"
+#include "engine/cook/graph/error.hpp"
 #include "engine/platform/status.hpp"
 
 namespace jink::cook {

@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "engine/graph/limits.hpp"
-#include "engine/graph/tensor.hpp"
+#include "engine/cook/graph/limits.hpp"
+#include "engine/cook/graph/tensor.hpp"
 
 namespace jink::cook {
 

@@ -11,7 +11,7 @@
 #endif
 
 #include "engine/cook/utf8_path.hpp"
-#include "engine/graph/error.hpp"
+#include "engine/cook/graph/error.hpp"
 
 namespace jink::cook {
 namespace {

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/graph/builder.hpp"
+#include "engine/cook/graph/builder.hpp"
 
 namespace jink::cook {
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "engine/format/file.hpp"
-#include "engine/plan/prepare.hpp"
+#include "engine/runtime/plan/prepare.hpp"
 #include "engine/platform/status.hpp"
 #include "engine/runtime/isa.hpp"
 #include "engine/runtime/model.hpp"

@@ -5,10 +5,10 @@
 #include <cstring>
 
 #include "engine/format/steps.hpp"
-#include "engine/plan/prepare.hpp"
+#include "engine/runtime/plan/prepare.hpp"
 #include "engine/platform/memory.hpp"
 #include "engine/platform/status.hpp"
-#include "engine/runtime/executor.hpp"
+#include "engine/runtime/run/executor.hpp"
 
 using namespace jink;
 

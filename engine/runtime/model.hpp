@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/plan/planner.hpp"
+#include "engine/runtime/plan/planner.hpp"
 #include "engine/platform/allocator.hpp"
 #include "engine/platform/mapped_file.hpp"
 #include "jink/runner.h"

@@ -3,7 +3,7 @@
 #include <iterator>
 #include <optional>
 
-#include "engine/graph/error.hpp"
+#include "engine/cook/graph/error.hpp"
 
 namespace jink::onnx {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "engine/graph/compose/operand.hpp"
+#include "engine/cook/compose/operand.hpp"
 
 namespace jink::onnx {
 

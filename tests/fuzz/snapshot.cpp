@@ -1,5 +1,5 @@
 // A snapshot with its checksum made right, restored whole and for one agent, and then a run.
-#include "engine/agents/snapshot.hpp"
+#include "engine/runtime/agents/snapshot.hpp"
 
 #include <array>
 #include <vector>

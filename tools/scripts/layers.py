@@ -7,24 +7,16 @@ from pathlib import Path
 from includes import ROOT, included_files, included_names
 
 API = ("engine/include/",)
-KERNELS = ("linalg/", "kernels/")
-GAME_HALF = tuple(f"engine/{name}/" for name in ("format", "plan", "runtime", "pool", "agents", "platform"))
-OFFLINE_HALF = ("engine/graph/", "engine/optimize/", "engine/cook/")
-LOADER = (*API, *KERNELS, "engine/graph/", "engine/cook/")
+RUNTIME = (*API, "linalg/", "kernels/", "engine/platform/", "engine/format/", "engine/runtime/")
 
-# What each folder may include besides itself. The first match counts. A folder that is not listed may include anything.
+# What each folder may include besides itself. A folder that is not listed may include anything.
 LAYERS = {
     "linalg/": (),
-    "kernels/": KERNELS,
+    "kernels/": ("linalg/",),
     "engine/include/": (),
-    **dict.fromkeys(GAME_HALF, (*API, *KERNELS, *GAME_HALF)),
-    **dict.fromkeys(OFFLINE_HALF, (*API, *KERNELS, *GAME_HALF, *OFFLINE_HALF)),
-    "loaders/onnx/": LOADER,
-    "loaders/nnef/": LOADER,
-    "loaders/": LOADER,
-    "tools/": API,
-    "examples/": API,
-    "bindings/": API,
+    **dict.fromkeys(("engine/platform/", "engine/format/", "engine/runtime/", "engine/cook/"), RUNTIME),
+    "loaders/": (*API, "linalg/", "kernels/", "engine/cook/"),
+    **dict.fromkeys(("tools/", "examples/", "bindings/"), API),
 }
 
 # The only folders that may include each library.
@@ -34,7 +26,7 @@ LIBRARIES = {
     "arm_neon.h": ("linalg/",),
     "onnx/": ("loaders/onnx/",),
     "google/protobuf/": ("loaders/onnx/",),
-    "fmt/": (*OFFLINE_HALF, "loaders/", "tools/"),
+    "fmt/": ("engine/cook/", "loaders/", "tools/"),
 }
 
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/graph/error.hpp"
+#include "engine/cook/graph/error.hpp"
 
 namespace jink::nnef {
 

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "engine/graph/compose/operand.hpp"
+#include "engine/cook/compose/operand.hpp"
 
 namespace jink::nnef {
 

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "engine/graph/compose/trigonometry.hpp"
+#include "engine/cook/compose/trigonometry.hpp"
 #include "loaders/nnef/operations/operation.hpp"
 
 namespace jink::nnef {

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "engine/graph/compose/conv_transpose.hpp"
-#include "engine/graph/infer.hpp"
+#include "engine/cook/compose/conv_transpose.hpp"
+#include "engine/cook/graph/infer.hpp"
 #include "loaders/nnef/operations/operation.hpp"
 #include "loaders/nnef/operations/window.hpp"
 

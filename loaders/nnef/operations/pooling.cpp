@@ -1,10 +1,10 @@
 // Windows that slide along every axis: pooling, its reverse, and the local normalizations.
-#include "engine/graph/compose/pooling.hpp"
+#include "engine/cook/compose/pooling.hpp"
 
 #include <algorithm>
 #include <limits>
 
-#include "engine/graph/compose/layers.hpp"
+#include "engine/cook/compose/layers.hpp"
 #include "loaders/nnef/operations/elementwise.hpp"
 #include "loaders/nnef/operations/operation.hpp"
 #include "loaders/nnef/operations/window.hpp"

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/graph/compose/resample.hpp"
-#include "engine/graph/infer.hpp"
+#include "engine/cook/compose/resample.hpp"
+#include "engine/cook/graph/infer.hpp"
 #include "loaders/nnef/operations/operation.hpp"
 #include "loaders/nnef/operations/window.hpp"
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/graph/compose/padding.hpp"
-#include "engine/graph/infer.hpp"
+#include "engine/cook/compose/padding.hpp"
+#include "engine/cook/graph/infer.hpp"
 #include "loaders/nnef/operations/operation.hpp"
 #include "loaders/nnef/operations/window.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/graph/infer.hpp"
+#include "engine/cook/graph/infer.hpp"
 
 namespace jink::nnef {
 namespace {

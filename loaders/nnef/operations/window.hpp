@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "engine/graph/compose/padding.hpp"
+#include "engine/cook/compose/padding.hpp"
 #include "loaders/nnef/interpreter/call.hpp"
 
 namespace jink::nnef {

@@ -1,8 +1,8 @@
 // tract's operations on shapes and indices.
 #include <cmath>
 
-#include "engine/graph/compose/indexing.hpp"
-#include "engine/graph/infer.hpp"
+#include "engine/cook/compose/indexing.hpp"
+#include "engine/cook/graph/infer.hpp"
 #include "loaders/nnef/operations/operation.hpp"
 
 namespace jink::nnef {

@@ -1,7 +1,7 @@
 // tract's element-wise functions, normalizations and random draws.
 #include <limits>
 
-#include "engine/graph/compose/layers.hpp"
+#include "engine/cook/compose/layers.hpp"
 #include "loaders/nnef/operations/elementwise.hpp"
 #include "loaders/nnef/operations/operation.hpp"
 #include "loaders/nnef/tract/datum_type.hpp"

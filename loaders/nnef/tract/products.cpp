@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "engine/graph/compose/einsum.hpp"
+#include "engine/cook/compose/einsum.hpp"
 #include "loaders/nnef/operations/linear.hpp"
 #include "loaders/nnef/operations/operation.hpp"
 #include "loaders/nnef/operations/quantization.hpp"

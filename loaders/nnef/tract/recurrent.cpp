@@ -1,9 +1,9 @@
 // tract's loop, and its fused LSTM and GRU. Every run starts from the initial state.
-#include "engine/graph/compose/recurrent.hpp"
+#include "engine/cook/compose/recurrent.hpp"
 
 #include <algorithm>
 
-#include "engine/graph/infer.hpp"
+#include "engine/cook/graph/infer.hpp"
 #include "loaders/nnef/operations/operation.hpp"
 #include "loaders/nnef/syntax/lexer.hpp"
 

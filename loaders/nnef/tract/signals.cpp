@@ -1,10 +1,10 @@
 // tract's operations on images and sound.
 #include <cmath>
 
-#include "engine/graph/compose/fourier.hpp"
-#include "engine/graph/compose/grid_sample.hpp"
-#include "engine/graph/compose/resize.hpp"
-#include "engine/graph/infer.hpp"
+#include "engine/cook/compose/fourier.hpp"
+#include "engine/cook/compose/grid_sample.hpp"
+#include "engine/cook/compose/resize.hpp"
+#include "engine/cook/graph/infer.hpp"
 #include "loaders/nnef/operations/operation.hpp"
 
 namespace jink::nnef {

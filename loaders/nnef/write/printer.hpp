@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "engine/graph/tensor.hpp"
+#include "engine/cook/graph/tensor.hpp"
 #include "loaders/nnef/nnef.hpp"
 
 namespace jink::nnef {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/graph/graph.hpp"
+#include "engine/cook/graph/graph.hpp"
 #include "loaders/nnef/write/printer.hpp"
 
 namespace jink::nnef {

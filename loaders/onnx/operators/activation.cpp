@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/graph/compose/layers.hpp"
+#include "engine/cook/compose/layers.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {

@@ -1,7 +1,7 @@
 // Element-wise arithmetic, comparisons, logic and casts.
 #include <limits>
 
-#include "engine/graph/compose/trigonometry.hpp"
+#include "engine/cook/compose/trigonometry.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {

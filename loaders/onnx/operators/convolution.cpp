@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/graph/compose/conv_transpose.hpp"
+#include "engine/cook/compose/conv_transpose.hpp"
 #include "loaders/onnx/operators/activation.hpp"
 #include "loaders/onnx/operators/table.hpp"
 

@@ -1,6 +1,6 @@
 // Parses Einsum's equation. A letter is its own label, and the axes of an ellipsis are labelled -1, -2... from the
 // right.
-#include "engine/graph/compose/einsum.hpp"
+#include "engine/cook/compose/einsum.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,5 +1,5 @@
 // Gathers, scatters and masks.
-#include "engine/graph/compose/indexing.hpp"
+#include "engine/cook/compose/indexing.hpp"
 
 #include "loaders/onnx/operators/table.hpp"
 

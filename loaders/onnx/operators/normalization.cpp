@@ -1,6 +1,6 @@
 #include "loaders/onnx/operators/normalization.hpp"
 
-#include "engine/graph/compose/layers.hpp"
+#include "engine/cook/compose/layers.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {

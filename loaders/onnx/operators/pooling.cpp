@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/graph/compose/pooling.hpp"
+#include "engine/cook/compose/pooling.hpp"
 #include "loaders/onnx/operators/table.hpp"
 #include "loaders/onnx/operators/window.hpp"
 

@@ -1,5 +1,5 @@
 // Random draws. A node's own `seed` gives way to the run's, so that the host decides what repeats.
-#include "engine/graph/compose/layers.hpp"
+#include "engine/cook/compose/layers.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {

@@ -1,5 +1,5 @@
 // RNN, GRU and LSTM. The product with the input is taken for the whole sequence at once, outside the loop.
-#include "engine/graph/compose/recurrent.hpp"
+#include "engine/cook/compose/recurrent.hpp"
 
 #include <algorithm>
 

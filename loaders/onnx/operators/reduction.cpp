@@ -1,7 +1,7 @@
 // Reductions, running reductions, rankings and softmax.
 #include <limits>
 
-#include "engine/graph/compose/indexing.hpp"
+#include "engine/cook/compose/indexing.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {

@@ -1,4 +1,4 @@
-#include "engine/graph/compose/resize.hpp"
+#include "engine/cook/compose/resize.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Operators that read an image at positions which the run computes.
-#include "engine/graph/compose/grid_sample.hpp"
+#include "engine/cook/compose/grid_sample.hpp"
 #include "loaders/onnx/operators/convolution.hpp"
 #include "loaders/onnx/operators/table.hpp"
 

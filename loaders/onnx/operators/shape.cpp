@@ -1,5 +1,5 @@
 // Operators that rearrange or repeat all of a tensor's elements.
-#include "engine/graph/compose/padding.hpp"
+#include "engine/cook/compose/padding.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {

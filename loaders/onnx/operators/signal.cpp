@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/graph/compose/fourier.hpp"
+#include "engine/cook/compose/fourier.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {

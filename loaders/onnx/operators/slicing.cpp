@@ -1,7 +1,7 @@
 // Operators that cut a tensor down or pad it out.
 #include <algorithm>
 
-#include "engine/graph/compose/padding.hpp"
+#include "engine/cook/compose/padding.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "engine/cook/write.hpp"
+#include "engine/cook/schedule/write.hpp"
 #include "tests/support/samples/samples.hpp"
 
 namespace jink::test {

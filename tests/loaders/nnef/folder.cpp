@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/cook/cook.hpp"
-#include "engine/graph/schedule/program.hpp"
+#include "engine/cook/schedule/program.hpp"
 #include "loaders/nnef/files/tensor_file.hpp"
 #include "loaders/nnef/nnef.hpp"
 #include "tests/support/seeds.hpp"

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "engine/cook/cook.hpp"
-#include "engine/graph/schedule/program.hpp"
+#include "engine/cook/schedule/program.hpp"
 #include "loaders/nnef/nnef.hpp"
 #include "tests/loaders/nnef/folder.hpp"
 

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "engine/cook/cook.hpp"
-#include "engine/graph/schedule/program.hpp"
+#include "engine/cook/schedule/program.hpp"
 #include "jink/runner.hpp"
 #include "loaders/onnx/element.hpp"
 #include "loaders/onnx/onnx.hpp"

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/graph/builder.hpp"
+#include "engine/cook/graph/builder.hpp"
 
 namespace jink::test {
 

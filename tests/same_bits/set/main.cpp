@@ -6,7 +6,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "engine/cook/write.hpp"
+#include "engine/cook/schedule/write.hpp"
 #include "tests/same_bits/set/draft.hpp"
 
 namespace {

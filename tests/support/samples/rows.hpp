@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/platform/allocator.hpp"
-#include "engine/runtime/executor.hpp"
+#include "engine/runtime/run/executor.hpp"
 #include "jink/jink.hpp"
 
 namespace jink::test {

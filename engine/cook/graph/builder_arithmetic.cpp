@@ -1,0 +1,124 @@
+// The builder's conveniences that compute.
+#include <algorithm>
+
+#include "engine/cook/graph/builder.hpp"
+#include "engine/cook/graph/infer.hpp"
+
+namespace jink::graph {
+namespace {
+
+Value add_broadcasting(Builder& builder, Op op, Values inputs) {
+  std::size_t rank = 0;
+  for (const Value input : inputs) rank = std::max(rank, builder.shape(input).size());
+  for (Value& input : inputs) input = builder.with_rank(input, rank);
+  return builder.add(std::move(op), std::move(inputs))[0];
+}
+
+Ints sorted_axes(const Builder& builder, Value x, std::span<const std::int64_t> axes) {
+  Ints sorted;
+  for (const std::int64_t axis : axes) sorted.push_back(builder.axis(x, axis));
+  std::ranges::sort(sorted);
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  return sorted;
+}
+
+// Both have rank 2 or more.
+Value multiply_matrices(Builder& builder, Value a, Value b, bool transposed) {
+  if (builder.type(a) == Type::f32) return add_broadcasting(builder, MatMul{transposed}, {a, b});
+  if (!transposed) b = builder.move_axis(b, -1, -2);
+  if (builder.shape(a).back() != builder.shape(b).back()) {
+    fail(Fault::invalid_model, "cannot multiply rows of {} by columns of {}", builder.shape(a).back(),
+         builder.shape(b).back());
+  }
+  a = builder.unsqueeze(a, Ints{-2});
+  b = builder.unsqueeze(b, Ints{-3});
+  return builder.reduce(Reduction::sum, builder.apply(Function::multiply, a, b), Ints{-1}, false);
+}
+
+}  // namespace
+
+Window Window::completed(std::size_t axes) const {
+  Window window = *this;
+  const auto complete = [&](Ints& list, std::int64_t usual, std::int64_t least, const char* what) {
+    if (list.empty()) list.assign(axes, usual);
+    if (list.size() != axes) fail(Fault::invalid_model, "{} needs {} entries, not {}", what, axes, to_string(list));
+    for (const std::int64_t number : list) check_range(number, least, what);
+  };
+  complete(window.strides, 1, 1, "a stride");
+  complete(window.dilations, 1, 1, "a dilation");
+  complete(window.before, 0, -max_extent, "the padding");
+  complete(window.after, 0, -max_extent, "the padding");
+  return window;
+}
+
+Value Builder::apply(Function function, Value a) { return add(Elementwise{function}, {a})[0]; }
+
+Value Builder::apply(Function function, Value a, Value b) {
+  return add_broadcasting(*this, Elementwise{function}, {a, b});
+}
+
+Value Builder::apply(Function function, Value a, double b) { return apply(function, a, scalar(type(a), b)); }
+Value Builder::apply(Function function, double a, Value b) { return apply(function, scalar(type(b), a), b); }
+
+Value Builder::apply(Function function, Value a, Value b, Value c) {
+  return add_broadcasting(*this, Elementwise{function}, {a, b, c});
+}
+
+Value Builder::cast(Value x, Type type) { return this->type(x) == type ? x : add(Cast{type}, {x})[0]; }
+
+Value Builder::quantize(Value x, Value scale, Value zero) {
+  return add_broadcasting(*this, Quantize{}, {x, scale, zero});
+}
+
+Value Builder::dequantize(Value q, Value scale, Value zero) {
+  return add_broadcasting(*this, Dequantize{}, {q, scale, zero});
+}
+
+Value Builder::matmul(Value a, Value b, bool transposed) {
+  if (rank(a) == 0 || rank(b) == 0) fail(Fault::invalid_model, "a matrix product cannot take a scalar");
+  const bool row = rank(a) == 1, column = rank(b) == 1;
+  a = with_rank(a, 2);
+  b = with_rank(b, 2);
+  Value product = multiply_matrices(*this, a, b, transposed || column);
+  if (row) product = squeeze(product, Ints{-2});
+  return column ? squeeze(product, Ints{-1}) : product;
+}
+
+Value Builder::conv(Value x, Value weights, std::optional<Value> bias, const Window& window, std::int64_t groups) {
+  if (rank(x) < 3) fail(Fault::invalid_model, "a convolution's input has rank 3 or more, not {}", to_string(shape(x)));
+  Window full = window.completed(shape(x).size() - 2);
+  full.before.insert(full.before.begin(), 2, 0);
+  full.after.insert(full.after.begin(), 2, 0);
+  Values inputs{pad(x, full.before, full.after), weights};
+  if (bias) inputs.push_back(*bias);
+  return add(Conv{full.strides, full.dilations, groups, {.bias = bias.has_value()}}, std::move(inputs))[0];
+}
+
+Value Builder::pool(Reduction reduction, Value x, const Ints& size, const Window& window, double fill) {
+  const Window full = window.completed(shape(x).size());
+  return add(Pool{reduction, size, full.strides, full.dilations}, {pad(x, full.before, full.after, fill)})[0];
+}
+
+Value Builder::reduce(Reduction reduction, Value x, std::span<const std::int64_t> axes, bool keep_axes) {
+  if (axes.empty()) return x;
+  const Ints sorted = sorted_axes(*this, x, axes);
+  const Value reduced = add(Reduce{reduction, sorted}, {x})[0];
+  return keep_axes ? reduced : squeeze(reduced, sorted);
+}
+
+Value Builder::softmax(Value x, std::int64_t axis, bool log) { return add(Softmax{this->axis(x, axis), log}, {x})[0]; }
+
+Value Builder::normalize(Value x, std::span<const std::int64_t> axes, float epsilon, bool centered) {
+  return add(Normalize{sorted_axes(*this, x, axes), epsilon, centered}, {x})[0];
+}
+
+Value Builder::accumulate(Reduction reduction, Value x, std::int64_t axis) {
+  return add(Accumulate{reduction, this->axis(x, axis)}, {x})[0];
+}
+
+Builder::Ranked Builder::top_k(Value x, std::int64_t axis, std::int64_t k, bool largest) {
+  const Values outputs = add(TopK{this->axis(x, axis), k, largest}, {x});
+  return {outputs[0], outputs[1]};
+}
+
+}  // namespace jink::graph

@@ -1,0 +1,137 @@
+// The builder's conveniences that move elements without computing on them.
+#include <algorithm>
+#include <numeric>
+
+#include "engine/cook/graph/builder.hpp"
+#include "engine/cook/graph/infer.hpp"
+
+namespace jink::graph {
+namespace {
+
+Slice whole(const Shape& shape) { return {Ints(shape.size(), 0), Ints(shape.size(), 1), shape}; }
+
+bool all_zero(const Ints& amounts) { return std::ranges::count(amounts, 0) == std::ssize(amounts); }
+
+}  // namespace
+
+Value Builder::reshape(Value x, Shape shape) {
+  if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
+    *open = 1;
+    const std::int64_t rest = element_count(shape), count = element_count(this->shape(x));
+    *open = -1;
+    if (rest == 0 || count % rest != 0) {
+      fail(Fault::invalid_model, "cannot reshape {} to {}", to_string(this->shape(x)), to_string(shape));
+    }
+    *open = count / rest;
+  }
+  return shape == this->shape(x) ? x : add(Reshape{std::move(shape)}, {x})[0];
+}
+
+Value Builder::transpose(Value x, Ints order) {
+  for (std::int64_t& each : order) each = axis(x, each);
+  const bool ascends = std::ranges::adjacent_find(order, std::greater_equal{}) == order.end();
+  return ascends && std::ssize(order) == rank(x) ? x : add(Transpose{std::move(order)}, {x})[0];
+}
+
+Value Builder::move_axis(Value x, std::int64_t from, std::int64_t to) {
+  Ints order(shape(x).size());
+  std::iota(order.begin(), order.end(), 0);
+  const int source = axis(x, from), target = axis(x, to);
+  order.erase(order.begin() + source);
+  order.insert(order.begin() + target, source);
+  return transpose(x, std::move(order));
+}
+
+Value Builder::squeeze(Value x, std::span<const std::int64_t> axes) {
+  Shape target = shape(x);
+  for (const std::int64_t each : axes) {
+    std::int64_t& extent = target[axis(x, each)];
+    if (extent > 1 || extent == 0)
+      fail(Fault::invalid_model, "cannot squeeze axis {} of {}", each, to_string(shape(x)));
+    extent = -1;
+  }
+  std::erase(target, -1);
+  return reshape(x, std::move(target));
+}
+
+Value Builder::unsqueeze(Value x, std::span<const std::int64_t> axes) {
+  const std::int64_t count = rank(x) + std::ssize(axes);
+  Shape target(count, 0);
+  for (const std::int64_t each : axes) {
+    if (each < -count || each >= count || target[each < 0 ? each + count : each]++ != 0) {
+      fail(Fault::invalid_model, "cannot insert the axes {} into {}", to_string(axes), to_string(shape(x)));
+    }
+  }
+  auto next = shape(x).begin();
+  for (std::int64_t& extent : target) extent = extent == 1 ? 1 : *next++;
+  return reshape(x, std::move(target));
+}
+
+Value Builder::slice(Value x, std::int64_t axis, std::int64_t start, std::int64_t count, std::int64_t step) {
+  const int index = this->axis(x, axis);
+  if (start == 0 && step == 1 && count == shape(x)[index]) return x;
+  Slice op = whole(shape(x));
+  op.starts[index] = start;
+  op.steps[index] = count > 1 || step == 0 ? step : 1;
+  op.shape[index] = count;
+  return add(std::move(op), {x})[0];
+}
+
+Value Builder::reverse(Value x, std::int64_t axis) {
+  const std::int64_t extent = shape(x)[this->axis(x, axis)];
+  return slice(x, axis, extent - 1, extent, -1);
+}
+
+Value Builder::broadcast(Value x, const Shape& shape) {
+  Shape target = broadcast_shapes(this->shape(x), shape);
+  x = with_rank(x, target.size());
+  if (find_constant(x) && this->shape(x) == target) return x;
+  return add(Broadcast{std::move(target)}, {x})[0];
+}
+
+Value Builder::with_rank(Value x, std::size_t rank) {
+  if (shape(x).size() >= rank) return x;
+  Shape target(rank - shape(x).size(), 1);
+  target.insert(target.end(), shape(x).begin(), shape(x).end());
+  return reshape(x, std::move(target));
+}
+
+Value Builder::concat(const Values& parts, std::int64_t axis) {
+  if (parts.empty()) fail(Fault::invalid_model, "there is nothing to concatenate");
+  const int index = this->axis(parts[0], axis);
+  return parts.size() == 1 ? parts[0] : add(Concat{index}, parts)[0];
+}
+
+Value Builder::pad(Value x, const Ints& before, const Ints& after, double value) {
+  if (std::ssize(before) != rank(x) || std::ssize(after) != rank(x)) {
+    fail(Fault::invalid_model, "cannot pad {} by {} and {}", to_string(shape(x)), to_string(before), to_string(after));
+  }
+  Pad op{before, after, value};
+  for (int index = 0; index < rank(x); ++index) {
+    check_range(before[index], -max_extent, "the padding");
+    check_range(after[index], -max_extent, "the padding");
+    const std::int64_t extent = shape(x)[index], result = extent + before[index] + after[index];
+    if (result < 0)
+      fail(Fault::invalid_model, "cannot crop more than all of axis {} of {}", index, to_string(shape(x)));
+    const std::int64_t start = std::max<std::int64_t>(-before[index], 0);
+    const std::int64_t kept = std::max<std::int64_t>(std::min(extent, extent + after[index]) - start, 0);
+    x = slice(x, index, start, kept);
+    op.before[index] = std::clamp<std::int64_t>(before[index], 0, result);
+    op.after[index] = result - kept - op.before[index];
+  }
+  return all_zero(op.before) && all_zero(op.after) ? x : add(std::move(op), {x})[0];
+}
+
+Value Builder::gather(Value data, Value indices, std::int64_t axis) {
+  return add(Gather{this->axis(data, axis)}, {data, indices})[0];
+}
+
+Value Builder::gather_elements(Value data, Value indices, std::int64_t axis) {
+  return add(GatherElements{this->axis(data, axis)}, {data, indices})[0];
+}
+
+Value Builder::scatter(Value data, Value indices, Value updates, std::int64_t axis, Function combine) {
+  return add(Scatter{this->axis(data, axis), combine}, {data, indices, updates})[0];
+}
+
+}  // namespace jink::graph

@@ -1,0 +1,47 @@
+// One row of a model, with concrete shapes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/cook/graph/ops.hpp"
+#include "engine/cook/graph/tensor.hpp"
+
+namespace jink::graph {
+
+// A tensor in a graph: an input, a constant, or one node's output.
+enum class Value : std::uint32_t {};
+using Values = std::vector<Value>;
+
+constexpr std::size_t index_of(Value value) { return static_cast<std::size_t>(value); }
+
+struct ValueInfo {
+  Type type;
+  Shape shape;
+  std::optional<Tensor> constant;
+};
+
+struct Node {
+  Op op;
+  Values inputs;
+  Values outputs;
+  std::string name;  // Of the source's node, for messages and listings.
+};
+
+struct Port {
+  std::string name;
+  Value value;
+};
+
+struct Graph {
+  std::vector<ValueInfo> values;
+  std::vector<Node> nodes;  // Each comes after the nodes that it reads.
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;  // Any values: also inputs, constants and the same value twice.
+
+  const ValueInfo& operator[](Value value) const { return values[index_of(value)]; }
+};
+
+}  // namespace jink::graph

@@ -1,0 +1,486 @@
+#include "engine/cook/graph/infer.hpp"
+
+#include <algorithm>
+
+#include "engine/cook/graph/error.hpp"
+#include "kernels/kernel.hpp"
+
+namespace jink::graph {
+namespace {
+
+using Outputs = std::vector<ValueInfo>;
+constexpr Fault invalid = Fault::invalid_model;
+
+void expect_count(Arguments inputs, std::size_t count) {
+  if (inputs.size() != count) fail(invalid, "expected {} inputs, and got {}", count, inputs.size());
+}
+
+const ValueInfo& only(Arguments inputs) {
+  expect_count(inputs, 1);
+  return *inputs[0];
+}
+
+void expect_entries(const Ints& list, std::size_t count, const char* what) {
+  if (list.size() != count) fail(invalid, "expected {} {}, and got {}", count, what, to_string(list));
+}
+
+void expect_axis(const ValueInfo& x, std::int64_t axis) {
+  if (axis < 0 || axis >= std::ssize(x.shape)) fail(invalid, "the shape {} has no axis {}", to_string(x.shape), axis);
+}
+
+void expect_axes(const ValueInfo& x, const Ints& axes) {
+  for (const std::int64_t axis : axes) expect_axis(x, axis);
+  if (std::ranges::adjacent_find(axes, std::greater_equal{}) != axes.end()) {
+    fail(invalid, "the axes {} repeat or are out of order", to_string(axes));
+  }
+}
+
+void expect_type(const ValueInfo& x, Type type) {
+  if (x.type != type) fail(invalid, "the types {} and {} differ", name_of(type), name_of(x.type));
+}
+
+void expect_f32(const ValueInfo& x, const char* what) {
+  if (x.type != Type::f32) fail(Fault::unsupported, "{} is computed in f32 only, not in {}", what, name_of(x.type));
+}
+
+void expect_rank(const ValueInfo& a, const ValueInfo& b) {
+  if (a.shape.size() != b.shape.size()) {
+    fail(invalid, "the shapes {} and {} differ in rank", to_string(a.shape), to_string(b.shape));
+  }
+}
+
+Shape common_shape(Arguments inputs) {
+  Shape shape = inputs[0]->shape;
+  for (const ValueInfo* input : inputs.subspan(1)) {
+    expect_rank(*inputs[0], *input);
+    if (input->shape != shape) shape = broadcast_shapes(shape, input->shape);
+  }
+  return shape;
+}
+
+Outputs outputs_of(const Reshape& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  if (element_count(op.shape) != element_count(x.shape)) {
+    fail(invalid, "cannot reshape {} to {}", to_string(x.shape), to_string(op.shape));
+  }
+  return {{x.type, op.shape}};
+}
+
+Outputs outputs_of(const Transpose& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_entries(op.order, x.shape.size(), "axes");
+  Shape shape;
+  for (const std::int64_t axis : op.order) {
+    expect_axis(x, axis);
+    if (std::ranges::count(op.order, axis) > 1) fail(invalid, "the order {} repeats an axis", to_string(op.order));
+    shape.push_back(x.shape[axis]);
+  }
+  return {{x.type, shape}};
+}
+
+Outputs outputs_of(const Slice& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_entries(op.starts, x.shape.size(), "starts");
+  expect_entries(op.steps, x.shape.size(), "steps");
+  expect_entries(op.shape, x.shape.size(), "extents");
+  for (std::size_t axis = 0; axis < x.shape.size(); ++axis) {
+    const std::int64_t start = op.starts[axis], step = op.steps[axis], count = op.shape[axis];
+    check_range(count, 0, "a slice's length");
+    check_range(step, -max_extent, "a slice's step");
+    const auto inside = [&](std::int64_t index) { return index >= 0 && index < x.shape[axis]; };
+    if (step == 0 || (count > 0 && !(inside(start) && inside(start + (count - 1) * step)))) {
+      fail(invalid, "axis {} of {} has no slice of {} from {} in steps of {}", axis, to_string(x.shape), count, start,
+           step);
+    }
+  }
+  return {{x.type, op.shape}};
+}
+
+Outputs outputs_of(const Broadcast& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  if (x.shape.size() != op.shape.size() || broadcast_shapes(x.shape, op.shape) != op.shape) {
+    fail(invalid, "cannot broadcast {} to {}", to_string(x.shape), to_string(op.shape));
+  }
+  return {{x.type, op.shape}};
+}
+
+Outputs outputs_of(const Concat& op, Arguments inputs) {
+  if (inputs.empty()) fail(invalid, "there is nothing to concatenate");
+  const ValueInfo& first = *inputs[0];
+  expect_axis(first, op.axis);
+  Shape shape = first.shape;
+  std::int64_t total = 0;
+  for (const ValueInfo* part : inputs) {
+    expect_type(*part, first.type);
+    expect_rank(first, *part);
+    total += shape[op.axis] = part->shape[op.axis];
+    if (part->shape != shape) {
+      fail(invalid, "cannot concatenate {} and {} along axis {}", to_string(first.shape), to_string(part->shape),
+           op.axis);
+    }
+  }
+  shape[op.axis] = total;
+  return {{first.type, shape}};
+}
+
+Outputs outputs_of(const Pad& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_entries(op.before, x.shape.size(), "amounts of padding");
+  expect_entries(op.after, x.shape.size(), "amounts of padding");
+  Shape shape = x.shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    check_range(op.before[axis], 0, "the padding");
+    check_range(op.after[axis], 0, "the padding");
+    shape[axis] += op.before[axis] + op.after[axis];
+  }
+  return {{x.type, shape}};
+}
+
+Outputs outputs_of(const Elementwise& op, Arguments inputs) {
+  expect_count(inputs, arity(op.function));
+  const bool selects = op.function == Function::select;
+  if (selects) expect_type(*inputs[0], Type::boolean);
+  const Arguments operands = inputs.subspan(selects ? 1 : 0);
+  const Type type = operands[0]->type;
+  for (const ValueInfo* operand : operands) expect_type(*operand, type);
+  if (is_transcendental(op.function)) expect_f32(*operands[0], name_of(op.function));
+  if (is_bitwise(op.function) && !is_integer(type)) {
+    fail(invalid, "{} takes integers, not {}", name_of(op.function), name_of(type));
+  }
+  return {{is_comparison(op.function) ? Type::boolean : type, common_shape(inputs)}};
+}
+
+Outputs outputs_of(const Cast& op, Arguments inputs) { return {{op.type, only(inputs).shape}}; }
+
+// For Quantize and Dequantize.
+void expect_scale_and_zero(Arguments inputs) {
+  expect_count(inputs, 3);
+  expect_f32(*inputs[1], "a quantization scale");
+  if (!is_integer(inputs[2]->type)) fail(Fault::unsupported, "cannot quantize to {}", name_of(inputs[2]->type));
+  if (common_shape(inputs) != inputs[0]->shape) {
+    fail(invalid, "a scale of {} and a zero point of {} do not fit {}", to_string(inputs[1]->shape),
+         to_string(inputs[2]->shape), to_string(inputs[0]->shape));
+  }
+}
+
+Outputs outputs_of(const Quantize&, Arguments inputs) {
+  expect_scale_and_zero(inputs);
+  expect_f32(*inputs[0], "quantization");
+  return {{inputs[2]->type, inputs[0]->shape}};
+}
+
+Outputs outputs_of(const Dequantize&, Arguments inputs) {
+  expect_scale_and_zero(inputs);
+  expect_type(*inputs[2], inputs[0]->type);
+  return {{Type::f32, inputs[0]->shape}};
+}
+
+Outputs outputs_of(const Expression& op, Arguments inputs) {
+  const auto operands = std::ssize(op.results) + std::ranges::count_if(inputs, [](const ValueInfo* input) {
+                          return !input->constant || input->constant->count() != 1;
+                        });
+  if (inputs.empty() || op.results.empty() || std::ssize(inputs) > Expression::max_inputs ||
+      std::ssize(op.terms) > Expression::max_terms || operands > kernels::max_operands) {
+    fail(invalid, "an expression cannot have {} inputs, {} terms and {} results", inputs.size(), op.terms.size(),
+         op.results.size());
+  }
+  auto known = std::ssize(inputs);
+  for (const Expression::Term& term : op.terms) {
+    if (is_bitwise(term.function) || std::ranges::min(term.arguments) < 0 ||
+        std::ranges::max(term.arguments) >= known) {
+      fail(invalid, "an expression's {} is malformed", name_of(term.function));
+    }
+    ++known;
+  }
+  const Shape shape = common_shape(inputs);
+  Outputs outputs;
+  for (const Expression::Result& result : op.results) {
+    if (result.term < 0 || result.term >= std::ssize(op.terms) ||
+        std::ranges::count(op.results, result.term, &Expression::Result::term) > 1) {
+      fail(invalid, "an expression's result cannot be term {}", result.term);
+    }
+    outputs.push_back({result.type, shape});
+  }
+  return outputs;
+}
+
+void expect_factors(const Epilogue& epilogue, Arguments inputs, const char* what) {
+  expect_count(inputs, 2 + int{epilogue.scale} + int{epilogue.bias} + int{epilogue.residual});
+  const ValueInfo& weights = *inputs[1];
+  expect_rank(*inputs[0], weights);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const bool narrow = i == 1 && weights.constant && (weights.type == Type::f16 || weights.type == Type::i8);
+    if (!narrow) expect_f32(*inputs[i], what);
+  }
+  if (epilogue.scale != (weights.type == Type::i8)) fail(invalid, "a scale goes with i8 weights, and only with them");
+}
+
+Outputs product_output(const Epilogue& epilogue, Arguments inputs, const Shape& shape, std::size_t channel_axis) {
+  const std::int64_t channels = shape[channel_axis];
+  std::size_t next = 2;
+  if (epilogue.scale) {
+    const ValueInfo& scale = *inputs[next++];
+    if (!scale.constant || element_count(scale.shape) != channels) fail(invalid, "expected {} scales", channels);
+  }
+  if (epilogue.bias) {
+    const Shape& bias = inputs[next++]->shape;
+    if (bias != Shape{channels}) fail(invalid, "expected a bias of [{}], and got {}", channels, to_string(bias));
+  }
+  if (epilogue.residual) {
+    const Shape& residual = inputs[next]->shape;
+    if (residual.size() != shape.size() || residual[channel_axis] != channels ||
+        broadcast_shapes(residual, shape) != shape) {
+      fail(invalid, "a residual of {} does not fit {}", to_string(residual), to_string(shape));
+    }
+  }
+  return {{Type::f32, shape}};
+}
+
+Outputs outputs_of(const MatMul& op, Arguments inputs) {
+  expect_factors(op.epilogue, inputs, "a matrix product");
+  const Shape &a = inputs[0]->shape, &b = inputs[1]->shape;
+  const std::size_t rank = a.size();
+  if (rank < 2 || a[rank - 1] != b[rank - (op.transposed ? 1 : 2)]) {
+    fail(invalid, "cannot multiply the matrices {} and {}{}", to_string(a), to_string(b),
+         op.transposed ? " transposed" : "");
+  }
+  Shape shape = broadcast_shapes({a.begin(), a.end() - 2}, {b.begin(), b.end() - 2});
+  shape.push_back(a[rank - 2]);
+  shape.push_back(b[rank - (op.transposed ? 2 : 1)]);
+  return product_output(op.epilogue, inputs, shape, rank - 1);
+}
+
+Outputs outputs_of(const Conv& op, Arguments inputs) {
+  expect_factors(op.epilogue, inputs, "a convolution");
+  const Shape &x = inputs[0]->shape, &weights = inputs[1]->shape;
+  check_range(op.groups, 1, "the number of groups");
+  if (x.size() < 3 || x[1] != weights[1] * op.groups || weights[0] % op.groups != 0) {
+    fail(invalid, "cannot convolve {} with weights of {} in {} groups", to_string(x), to_string(weights), op.groups);
+  }
+  if (x.size() > 5) fail(Fault::unsupported, "a convolution has at most 3 spatial axes, not {}", x.size() - 2);
+  expect_entries(op.strides, x.size() - 2, "strides");
+  expect_entries(op.dilations, x.size() - 2, "dilations");
+  Shape shape{x[0], weights[0]};
+  for (std::size_t axis = 2; axis < x.size(); ++axis) {
+    shape.push_back(window_positions(x[axis], weights[axis], op.strides[axis - 2], op.dilations[axis - 2]));
+  }
+  return product_output(op.epilogue, inputs, shape, 1);
+}
+
+Outputs outputs_of(const IntegerProduct& op, Arguments inputs) {
+  expect_count(inputs, 5);
+  constexpr Type types[] = {Type::u8, Type::i8, Type::i32, Type::f32, Type::f32};
+  const Shape &x = inputs[0]->shape, &weights = inputs[1]->shape;
+  bool fits = !x.empty() && weights.size() == 2 + op.strides.size() && op.low <= op.high;
+  for (std::size_t i = 0; fits && i < inputs.size(); ++i) {
+    fits = inputs[i]->type == types[i] && (i == 0 || inputs[i]->constant) &&
+           (i < 2 || inputs[i]->shape == Shape{weights[0]});
+  }
+  if (!fits || (op.strides.empty() && x.back() != weights[1])) fail(invalid, "an integer product is malformed");
+  if (op.strides.empty()) {
+    Shape shape = x;
+    shape.back() = weights[0];
+    return {{op.type, shape}};
+  }
+  const ValueInfo real_x{Type::f32, x}, real_weights{Type::f32, weights};
+  const ValueInfo* const reals[] = {&real_x, &real_weights};
+  return {{op.type, outputs_of(Conv{op.strides, op.dilations}, reals)[0].shape}};
+}
+
+Outputs outputs_of(const Pool& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_entries(op.window, x.shape.size(), "window extents");
+  expect_entries(op.strides, x.shape.size(), "strides");
+  expect_entries(op.dilations, x.shape.size(), "dilations");
+  if (2 * std::ssize(x.shape) - std::ranges::count(op.window, 1) > kernels::max_axes) {
+    fail(Fault::unsupported, "the window {} has too many axes", to_string(op.window));
+  }
+  Shape shape = x.shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0 && op.window[axis] == 1) continue;
+    shape[axis] = window_positions(shape[axis], op.window[axis], op.strides[axis], op.dilations[axis]);
+  }
+  return {{x.type, shape}};
+}
+
+Outputs outputs_of(const Reduce& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_axes(x, op.axes);
+  Shape shape = x.shape;
+  for (const std::int64_t axis : op.axes) shape[axis] = 1;
+  return {{x.type, shape}};
+}
+
+Outputs outputs_of(const Softmax& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_f32(x, "softmax");
+  expect_axis(x, op.axis);
+  return {{x.type, x.shape}};
+}
+
+Outputs outputs_of(const Normalize& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_f32(x, "normalization");
+  expect_axes(x, op.axes);
+  return {{x.type, x.shape}};
+}
+
+Outputs outputs_of(const Accumulate& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_axis(x, op.axis);
+  if (op.reduction != Reduction::sum && op.reduction != Reduction::product) {
+    fail(Fault::unsupported, "only sums and products accumulate");
+  }
+  return {{x.type, x.shape}};
+}
+
+Outputs outputs_of(const Resample& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_f32(x, "interpolation");
+  expect_axis(x, op.axis);
+  if (op.taps < 1 || op.taps > Resample::max_taps || op.weights.size() != op.indices.size() ||
+      std::ssize(op.indices) % op.taps != 0) {
+    fail(Fault::invalid_model, "the taps do not fit axis {} of {}", op.axis, to_string(x.shape));
+  }
+  Shape shape = x.shape;
+  shape[op.axis] = std::ssize(op.indices) / op.taps;
+  return {{x.type, shape}};
+}
+
+Outputs outputs_of(const TopK& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_axis(x, op.axis);
+  if (op.k < 0 || op.k > x.shape[op.axis]) {
+    fail(invalid, "cannot take the top {} along axis {} of {}", op.k, op.axis, to_string(x.shape));
+  }
+  Shape shape = x.shape;
+  shape[op.axis] = op.k;
+  return {{x.type, shape}, {Type::i64, shape}};
+}
+
+void expect_indices(const ValueInfo& data, const ValueInfo& indices, int axis) {
+  expect_axis(data, axis);
+  if (indices.type != Type::i32 && indices.type != Type::i64) {
+    fail(invalid, "indices are i32 or i64, not {}", name_of(indices.type));
+  }
+  if (data.shape[axis] == 0 && element_count(indices.shape) > 0) fail(invalid, "cannot index an empty axis");
+}
+
+void expect_element_indices(const ValueInfo& data, const ValueInfo& indices, int axis) {
+  expect_indices(data, indices, axis);
+  expect_rank(data, indices);
+  for (int other = 0; other < std::ssize(data.shape); ++other) {
+    if (other != axis && indices.shape[other] > data.shape[other]) {
+      fail(invalid, "indices of {} do not fit {}", to_string(indices.shape), to_string(data.shape));
+    }
+  }
+}
+
+Outputs outputs_of(const Gather& op, Arguments inputs) {
+  expect_count(inputs, 2);
+  const ValueInfo &data = *inputs[0], &indices = *inputs[1];
+  expect_indices(data, indices, op.axis);
+  Shape shape = data.shape;
+  shape.insert(shape.erase(shape.begin() + op.axis), indices.shape.begin(), indices.shape.end());
+  return {{data.type, shape}};
+}
+
+Outputs outputs_of(const GatherElements& op, Arguments inputs) {
+  expect_count(inputs, 2);
+  expect_element_indices(*inputs[0], *inputs[1], op.axis);
+  return {{inputs[0]->type, inputs[1]->shape}};
+}
+
+Outputs outputs_of(const Scatter& op, Arguments inputs) {
+  expect_count(inputs, 3);
+  const ValueInfo &data = *inputs[0], &indices = *inputs[1], &updates = *inputs[2];
+  expect_element_indices(data, indices, op.axis);
+  expect_type(updates, data.type);
+  if (updates.shape != indices.shape) {
+    fail(invalid, "updates of {} do not fit indices of {}", to_string(updates.shape), to_string(indices.shape));
+  }
+  constexpr Function known[] = {Function::copy, Function::add, Function::multiply, Function::min, Function::max};
+  if (std::ranges::count(known, op.combine) == 0) fail(invalid, "a scatter cannot {}", name_of(op.combine));
+  return {{data.type, data.shape}};
+}
+
+Outputs outputs_of(const Random& op, Arguments inputs) {
+  expect_count(inputs, 0);
+  return {{Type::f32, op.shape}};
+}
+
+// The inputs' types and shapes, for RepeatBegin and RepeatEnd to adjust.
+Outputs passed_through(Arguments inputs, std::int64_t count, int carried) {
+  check_range(count, 1, "a repeat's count");
+  if (carried < 0 || carried > std::ssize(inputs)) fail(invalid, "a repeat cannot carry {} values", carried);
+  Outputs outputs;
+  for (const ValueInfo* input : inputs) outputs.push_back({input->type, input->shape});
+  return outputs;
+}
+
+Outputs outputs_of(const RepeatBegin& op, Arguments inputs) {
+  Outputs outputs = passed_through(inputs, op.count, op.carried);
+  for (ValueInfo& slice : std::span(outputs).subspan(op.carried)) {
+    if (slice.shape.empty() || slice.shape[0] != op.count) {
+      fail(invalid, "cannot scan {} in {} iterations", to_string(slice.shape), op.count);
+    }
+    slice.shape.erase(slice.shape.begin());
+  }
+  return outputs;
+}
+
+Outputs outputs_of(const RepeatEnd& op, Arguments inputs) {
+  Outputs outputs = passed_through(inputs, op.count, op.carried);
+  for (ValueInfo& stack : std::span(outputs).subspan(op.carried)) stack.shape.insert(stack.shape.begin(), op.count);
+  return outputs;
+}
+
+}  // namespace
+
+std::vector<ValueInfo> infer(const Op& op, Arguments inputs) {
+  return std::visit([&](const auto& kind) { return outputs_of(kind, inputs); }, op);
+}
+
+Shape broadcast_shapes(const Shape& a, const Shape& b) {
+  Shape shape = a.size() >= b.size() ? a : b;
+  const Shape& shorter = a.size() >= b.size() ? b : a;
+  for (std::size_t axis = 0; axis < shorter.size(); ++axis) {
+    std::int64_t& extent = shape[shape.size() - shorter.size() + axis];
+    if (extent == 1) extent = shorter[axis];
+    if (shorter[axis] != 1 && shorter[axis] != extent) {
+      fail(invalid, "the shapes {} and {} do not broadcast", to_string(a), to_string(b));
+    }
+  }
+  return shape;
+}
+
+std::int64_t window_positions(std::int64_t extent, std::int64_t window, std::int64_t stride, std::int64_t dilation) {
+  check_range(window, 1, "a window's extent");
+  check_range(stride, 1, "a stride");
+  check_range(dilation, 1, "a dilation");
+  const std::int64_t span = (window - 1) * dilation + 1;
+  if (span > extent) fail(invalid, "a window that spans {} does not fit an extent of {}", span, extent);
+  return (extent - span) / stride + 1;
+}
+
+void check_range(std::int64_t number, std::int64_t least, const char* what) {
+  if (number < least) fail(invalid, "{} cannot be {}", what, number);
+  if (number > max_extent) fail(Fault::limit, "{} is {}, past the limit of {}", what, number, max_extent);
+}
+
+void check_size(Type type, const Shape& shape, const Limits& limits) {
+  const std::int64_t most_axes = std::min<std::int64_t>(limits.rank, kernels::max_axes);
+  if (std::ssize(shape) > most_axes) {
+    fail(Fault::limit, "a tensor has rank {}, past the limit of {}", shape.size(), most_axes);
+  }
+  const std::int64_t count = element_count(shape);
+  const std::int64_t bytes = count * static_cast<std::int64_t>(size_of(type));
+  if (bytes > limits.tensor_bytes) {
+    fail(Fault::limit, "a tensor of {} {} takes {} bytes, past the limit of {}", name_of(type), to_string(shape), bytes,
+         limits.tensor_bytes);
+  }
+  check_range(count, 0, "a tensor's number of elements");
+  for (const std::int64_t extent : shape) check_range(extent, 0, "an extent");
+}
+
+}  // namespace jink::graph

@@ -1,0 +1,252 @@
+// What a node can be. Axes are never negative, no value that a node touches is empty, and wherever inputs broadcast
+// they already have the output's rank. Shapes are logical: where the elements lie in memory is the scheduler's choice.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <variant>
+#include <vector>
+
+#include "engine/cook/graph/tensor.hpp"
+#include "kernels/random.hpp"
+#include "linalg/function.hpp"
+
+namespace jink::graph {
+
+using kernels::Distribution;
+using linalg::Activation;
+using linalg::Function;
+using linalg::Reduction;
+
+// Views of one input. They cost nothing unless a consumer needs another layout.
+
+struct Reshape {
+  Shape shape;
+  bool operator==(const Reshape&) const = default;
+};
+
+struct Transpose {
+  Ints order;  // Output axis i is input axis order[i].
+  bool operator==(const Transpose&) const = default;
+};
+
+struct Slice {
+  Ints starts, steps;  // Per axis. A step may be negative.
+  Shape shape;
+  bool operator==(const Slice&) const = default;
+};
+
+struct Broadcast {
+  Shape shape;
+  bool operator==(const Broadcast&) const = default;
+};
+
+// Joins. Where it can, a producer writes straight into the joined tensor.
+
+struct Concat {
+  int axis;
+  bool operator==(const Concat&) const = default;
+};
+
+struct Pad {
+  Ints before, after;  // Per axis, never negative.
+  double value = 0;    // Saturated to the type.
+  bool operator==(const Pad&) const = default;
+};
+
+// Element-wise operations, whose inputs broadcast.
+
+// The inputs have one type, which is the output's, except that a comparison gives bool and `select` takes one first.
+struct Elementwise {
+  Function function;
+  bool operator==(const Elementwise&) const = default;
+};
+
+// To bool: x != 0. Float to integer: truncates and saturates, and NaN gives 0. Integer to integer: wraps.
+struct Cast {
+  Type type;
+  bool operator==(const Cast&) const = default;
+};
+
+// (x, scale, zero) -> saturate(round(x / scale) + zero), in zero's type.
+struct Quantize {
+  bool operator==(const Quantize&) const = default;
+};
+
+// (q, scale, zero) -> (q - zero) * scale, in f32.
+struct Dequantize {
+  bool operator==(const Dequantize&) const = default;
+};
+
+// Fused element-wise operations, computed in f32. Inputs of any type are cast to f32 as they are read, and each result
+// is cast to its type as it is written. All results have the shape that the inputs broadcast to.
+struct Expression {
+  struct Term {
+    Function function;
+    std::array<int, 3> arguments;  // The node's inputs are numbered first, then the terms. Unused ones are 0.
+    bool operator==(const Term&) const = default;
+  };
+  struct Result {
+    int term;  // An index into `terms`. No two results share one.
+    Type type;
+    bool operator==(const Result&) const = default;
+  };
+  // Besides these, results and inputs other than single-element constants together fit `kernels::max_operands`.
+  static constexpr int max_terms = 48;
+  static constexpr int max_inputs = 48;
+
+  std::vector<Term> terms;
+  std::vector<Result> results;
+  bool operator==(const Expression&) const = default;
+};
+
+// Products, in f32. After x and the weights come the inputs that the epilogue names, in the order of its fields:
+// y = activation(scale * (x . weights) + bias + residual).
+
+struct Epilogue {
+  bool scale = false;     // A constant with one element per output channel. Goes with i8 weights, and only with them.
+  bool bias = false;      // Rank 1, one element per output channel.
+  bool residual = false;  // Broadcasts to the output, in all but the channel axis.
+  Activation activation;
+  bool operator==(const Epilogue&) const = default;
+};
+
+// [..., M, K] x [..., K, N] -> [..., M, N], of equal rank, where the leading axes broadcast. Constant weights may also
+// be f16 or i8: they stay so in the cooked file and widen inside the tile.
+struct MatMul {
+  bool transposed = false;  // The weights are [..., N, K].
+  Epilogue epilogue;
+  bool operator==(const MatMul&) const = default;
+};
+
+// [N, C, spatial...] * [O, C / groups, window...] -> [N, O, spatial...], with no padding. Weights as in MatMul.
+struct Conv {
+  Ints strides, dilations;  // Per spatial axis.
+  std::int64_t groups = 1;
+  Epilogue epilogue;
+  // 2 or 4 to use Winograd's method, on patches of that many outputs a side. That takes a 3x3 window of constant f32
+  // weights, no strides, dilations or groups, and whole panels of channels in and out.
+  int winograd = 0;
+  bool operator==(const Conv&) const = default;
+};
+
+// (u8 x, then constants: i8 weights [O, C, window...], and i32 offset, f32 scale and f32 bias [O]) ->
+// y = clamp((x . weights + offset) * scale + bias, low, high), where the sum is exact. As u8 or i8 it is round(y) +
+// zero, which the bounds keep in range. It is a Conv in one group, or with no strides [..., C] x [O, C] -> [..., O].
+struct IntegerProduct {
+  Ints strides, dilations;
+  Type type = Type::f32;
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+  std::int32_t zero = 0;
+  bool operator==(const IntegerProduct&) const = default;
+};
+
+// Operations along axes.
+
+// Reduces a sliding window, with no padding. The fields have an entry for every axis of the input.
+struct Pool {
+  Reduction reduction;
+  Ints window, strides, dilations;
+  bool operator==(const Pool&) const = default;
+};
+
+struct Reduce {
+  Reduction reduction;
+  Ints axes;  // Ascending. They stay in the output, with extent 1.
+  bool operator==(const Reduce&) const = default;
+};
+
+struct Softmax {  // f32
+  int axis;
+  bool log = false;
+  bool operator==(const Softmax&) const = default;
+};
+
+// f32: (x - mean) / sqrt(variance + epsilon) over the axes, where the mean counts as 0 unless `centered`.
+struct Normalize {
+  Ints axes;
+  float epsilon;
+  bool centered = true;
+  bool operator==(const Normalize&) const = default;
+};
+
+// The running sum or product, with each element included in its own result.
+struct Accumulate {
+  Reduction reduction;
+  int axis;
+  bool operator==(const Accumulate&) const = default;
+};
+
+// f32 interpolation: along the axis, y[i] is the sum over t of weights[i * taps + t] * x[indices[i * taps + t]].
+struct Resample {
+  static constexpr int max_taps = 256;
+
+  int axis;
+  int taps;
+  Ints indices;
+  std::vector<float> weights;
+  bool operator==(const Resample&) const = default;
+};
+
+// x -> (values, i64 indices), best first. Ties go to the lower index, and NaN counts as the largest number.
+struct TopK {
+  int axis;
+  std::int64_t k;
+  bool largest = true;
+  bool operator==(const TopK&) const = default;
+};
+
+// Indexing, by i32 or i64. A negative index counts from the end. Out of range, a gather takes the nearest element and
+// a scatter writes nothing.
+
+// (data, indices), where the shape of the indices takes the place of the axis.
+struct Gather {
+  int axis;
+  bool operator==(const Gather&) const = default;
+};
+
+// (data, indices) of equal rank: y[i, j, k] = data[i, indices[i, j, k], k] for axis 1.
+struct GatherElements {
+  int axis;
+  bool operator==(const GatherElements&) const = default;
+};
+
+// (data, indices, updates): the inverse of GatherElements, applied to a copy of the data in row-major order.
+struct Scatter {
+  int axis;
+  Function combine = Function::copy;  // Or add, multiply, min or max.
+  bool operator==(const Scatter&) const = default;
+};
+
+// f32 noise, with no inputs. Never folded or merged.
+struct Random {
+  Distribution distribution;
+  Shape shape;
+  std::uint32_t ordinal;  // Which of the source's draws this is.
+  bool operator==(const Random&) const = default;
+};
+
+// A loop is the nodes between a RepeatBegin and its RepeatEnd. They may read any earlier value, and later nodes see
+// only the RepeatEnd's outputs.
+
+// (initial values of the carried..., scanned [count, ...]...) -> (carried..., this iteration's slices [...]...)
+struct RepeatBegin {
+  std::int64_t count;
+  int carried;
+  bool operator==(const RepeatBegin&) const = default;
+};
+
+// (next values of the carried..., emitted [...]...) -> (last values of the carried..., stacked [count, ...]...)
+struct RepeatEnd {
+  std::int64_t count;
+  int carried;
+  bool operator==(const RepeatEnd&) const = default;
+};
+
+using Op = std::variant<Reshape, Transpose, Slice, Broadcast, Concat, Pad, Elementwise, Cast, Quantize, Dequantize,
+                        Expression, MatMul, Conv, Pool, Reduce, Softmax, Normalize, Accumulate, Resample, TopK, Gather,
+                        GatherElements, Scatter, Random, RepeatBegin, RepeatEnd, IntegerProduct>;
+
+}  // namespace jink::graph

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/cook/graph/graph.hpp"
+
+namespace jink::graph {
+
+// Drops the nodes that no output depends on, and releases the constants that nothing reads any more. Values keep their
+// numbers. A repeat stays or goes as a whole, with all that it carries, scans and emits.
+void trim(Graph& graph);
+
+}  // namespace jink::graph

@@ -1,0 +1,38 @@
+// Scales and shifts by channel, and what they do to weights.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/cook/optimize/product.hpp"
+
+namespace jink::optimize {
+
+// y = scale * x + shift, with an entry for each channel.
+struct Affine {
+  Value x;
+  std::vector<double> scale, shift;
+
+  bool scales() const;
+  bool shifts() const;
+};
+
+// What a node does to one of its operands, if the others are finite constants that vary along `axis` alone. With no
+// axis they must be single numbers, which are repeated `channels` times.
+std::optional<Affine> as_affine(const Rewriter& graph, const Node& node, std::optional<int> axis,
+                                std::int64_t channels);
+
+// Multiplies the weights by a factor for each output channel, or for each input channel.
+Value scale_outputs(Rewriter& graph, const Product& product, std::span<const double> factors);
+Value scale_inputs(Rewriter& graph, const Product& product, std::span<const double> factors);
+
+// What the weights make of an input that holds `values[c]` all over channel c, for each output channel.
+std::vector<double> respond_to(const Rewriter& graph, const Product& product, std::span<const double> values);
+
+// A constant bias, or zeros where there is none. Nothing if the bias is computed.
+std::optional<std::vector<double>> read_bias(const Rewriter& graph, const Product& product);
+Value make_bias(Rewriter& graph, std::span<const double> values);
+
+}  // namespace jink::optimize

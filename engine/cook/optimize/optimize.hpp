@@ -1,0 +1,32 @@
+// The optimizer: two lists of passes, each of which turns a graph into one that computes the same for less.
+//
+// Inputs and outputs keep their order, names, types and shapes. Results may differ by rounding, and are the same on
+// every host. A NaN or an infinity that reaches an output still does, but for what simplify_algebra.cpp notes.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "engine/cook/graph/graph.hpp"
+#include "engine/cook/graph/limits.hpp"
+
+namespace jink::optimize {
+
+struct Options {
+  graph::Limits limits;
+  bool winograd = true;
+
+  // Called after each pass, with its name and its result.
+  std::function<void(std::string_view pass, const graph::Graph& graph)> observer;
+};
+
+// Removes what exporters leave behind. Adds no Expression, and nothing to an Epilogue but a bias.
+graph::Graph simplify(graph::Graph graph, const Options& options = {});
+
+// Fits a simplified graph to the kernels, so that it takes few steps and few passes over memory.
+graph::Graph lower(graph::Graph graph, const Options& options = {});
+
+// Stores the f32 weights of products in `type`, which is f16 or i8. This one changes the results by more than rounding.
+graph::Graph narrow_weights(graph::Graph source, graph::Type type, const Options& options = {});
+
+}  // namespace jink::optimize

@@ -1,0 +1,65 @@
+// A MatMul or a Conv, taken apart so that one rule can serve both.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "engine/cook/optimize/rewriter.hpp"
+
+namespace jink::optimize {
+
+struct Product {
+  std::variant<MatMul, Conv> op;  // Its epilogue is left empty: the fields below say the same.
+  Value x, weights;
+  std::optional<Value> scale, bias, residual;
+  Activation activation;
+  std::string_view name;
+
+  int channel_axis;         // Of x and of the result.
+  int weights_input_axis;   // Of the weights.
+  int weights_output_axis;  // Of the weights.
+
+  Conv* conv() { return std::get_if<Conv>(&op); }
+  const Conv* conv() const { return std::get_if<Conv>(&op); }
+  std::int64_t groups() const { return conv() ? conv()->groups : 1; }
+  bool is_linear() const { return !residual && activation.function == Function::copy; }
+};
+
+std::optional<Product> as_product(const Rewriter& graph, const Node& node);
+
+// The product that makes `value`, if it has just one use and so may change.
+std::optional<Product> find_sole_product(const Rewriter& graph, Value value);
+
+Value add(Rewriter& graph, const Product& product);
+
+// Applies the residual and the activation of `product` to `sums`, as nodes of their own.
+Value finish_apart(Rewriter& graph, const Product& product, Value sums);
+Product without_finish(Product product);
+
+// Whether one set of weights serves all the positions of x.
+bool has_shared_weights(const Rewriter& graph, const Product& product);
+
+// Whether those are also an f32 constant that can be rewritten without a large copy of it staying behind.
+bool has_own_weights(const Rewriter& graph, const Product& product);
+
+// Whether each output reads the input at its own position alone.
+bool mixes_only_channels(const Rewriter& graph, const Product& product);
+
+// The bias, or zeros.
+Value bias_of(Rewriter& graph, const Product& product);
+
+// Zeroed weights for a pass to fill.
+struct NewWeights {
+  explicit NewWeights(Shape extents);
+
+  std::span<float> elements;
+  Tensor tensor;
+};
+
+// Tiles compute whole panels of outputs.
+inline constexpr std::int64_t panel_outputs = 16;
+constexpr std::int64_t panels_for(std::int64_t outputs) { return (outputs + panel_outputs - 1) / panel_outputs; }
+
+}  // namespace jink::optimize

@@ -1,0 +1,134 @@
+// A graph that is being rewritten. A pass is a sweep, which offers each node in turn to a rule.
+//
+// Uses are counted at every moment, and a node counts only while something that counts reads it. So dead code goes by
+// itself, and a rule may add nodes and then give up at no cost.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "engine/cook/graph/fold.hpp"
+#include "engine/cook/graph/graph.hpp"
+#include "engine/cook/graph/limits.hpp"
+
+namespace jink::optimize {
+
+using namespace graph;  // NOLINT(google-build-using-namespace): the passes speak of little else.
+
+// What is to take the place of a node's output, if anything. It has the same type and shape.
+using Rewrite = std::optional<Value>;
+
+// A node whose op is known to be a `Kind`, or nothing.
+template <class Kind>
+struct Found {
+  const Node* node = nullptr;
+  const Kind* op = nullptr;
+
+  explicit operator bool() const { return op != nullptr; }
+  const Kind* operator->() const { return op; }
+  Value input(std::size_t index = 0) const { return node->inputs[index]; }
+};
+
+class Rewriter {
+ public:
+  Rewriter(Graph graph, const Limits& limits);
+
+  Graph graph() const;  // Holds only what the outputs need.
+  const Limits& limits() const { return limits_; }
+
+  // Visits the nodes in order, and with them those that the rule adds. The nodes before the visited one have been
+  // rewritten already, so a chain collapses in one sweep, and a node left with only constants folds. Rewrites of
+  // rewrites stop at a fixed depth, which keeps a sweep linear.
+  using Rule = std::function<Rewrite(Rewriter&, const Node&)>;
+  void sweep(const Rule& rule);
+  std::size_t changes() const { return changes_; }
+
+  // Between sweeps, for passes that look ahead.
+  std::vector<const Node*> nodes() const;
+  const std::vector<Port>& outputs() const { return outputs_; }
+  std::size_t value_count() const { return values_.size(); }
+
+  // References and pointers stay valid to the end of the sweep.
+  Type type(Value value) const { return at(value).info.type; }
+  const Shape& shape(Value value) const { return at(value).info.shape; }
+  int rank(Value value) const { return static_cast<int>(shape(value).size()); }
+  std::int64_t count(Value value) const { return element_count(shape(value)); }
+  const Tensor* find_constant(Value value) const;
+  bool are_constants(const Values& values) const;
+  int uses(Value value) const { return at(value).uses; }
+
+  // Null for an input, a constant, and a value from outside the repeat that the visited node is in.
+  const Node* producer(Value value) const;
+  const Node* origin(Value value) const;    // The producer, whichever repeat it is in.
+  std::size_t position(Value value) const;  // Of the producer in the order of running, or 0 if there is none.
+  std::size_t scope(const Node& node) const { return entries_[at(node.outputs[0]).producer].scope; }
+
+  template <class Kind>
+  Found<Kind> find(Value value) const {
+    const Node* node = producer(value);
+    return {node, node ? std::get_if<Kind>(&node->op) : nullptr};
+  }
+
+  // Adds a node with one output before the visited one, whose name it takes by default. Checks and folds as
+  // Builder::add does.
+  Value add(Op op, Values inputs, std::string_view name = {});
+  Value constant(Tensor tensor);
+
+  // Takes `bytes` from what constants may grow by, unless too little is left.
+  bool afford(std::int64_t bytes);
+
+  // Gives all uses of `value`, which no visited node reads, to `replacement`.
+  void replace(Value value, Value replacement);
+
+ private:
+  static constexpr std::size_t none = SIZE_MAX;
+
+  struct Slot {
+    ValueInfo info;
+    Value replacement;
+    std::size_t producer = none;
+    int uses = 0;
+  };
+
+  struct Entry {
+    Node node;
+    std::size_t scope = 0;
+    std::size_t begin = none;  // Of a RepeatEnd, which keeps it alive.
+    std::size_t position = 0;
+    int generation = 0;  // How many rewrites of this sweep led to it.
+    int uses = 0;
+  };
+
+  const Slot& at(Value value) const { return values_[index_of(value)]; }
+  Value new_value(ValueInfo info);
+  Value resolve(Value value) const;
+  void count_uses(Value value, int change);
+  void drop_unused_sequences(Node& node);
+  void visit(std::size_t entry, const Rule& rule);
+
+  Limits limits_;
+  FoldBudget budget_;
+  std::deque<Slot> values_;
+  std::deque<Entry> entries_;
+  std::vector<std::size_t> order_;
+  std::vector<Port> inputs_, outputs_;
+  std::size_t visited_ = 0;
+  std::size_t changes_ = 0;
+  std::size_t changes_tidied_ = 0;
+};
+
+// The rule that tries each of `rules` in turn.
+template <auto... rules>
+Rewrite first_of(Rewriter& graph, const Node& node) {
+  Rewrite rewrite;
+  static_cast<void>(((rewrite = rules(graph, node)) || ...));
+  return rewrite;
+}
+
+}  // namespace jink::optimize

@@ -1,0 +1,49 @@
+// Gives a matrix product one form: the weights on the right, where they can be packed, and no needless axes of
+// extent 1.
+#include <algorithm>
+#include <utility>
+
+#include "engine/cook/optimize/passes.hpp"
+#include "engine/cook/optimize/product.hpp"
+#include "engine/cook/optimize/views.hpp"
+
+namespace jink::optimize {
+namespace {
+
+Value swap_last_axes(Rewriter& graph, Value x) {
+  Ints order = identity_order(graph.rank(x));
+  std::swap(order.end()[-1], order.end()[-2]);
+  return transpose(graph, x, order);
+}
+
+// W x = (x' W')', and `transposed` spares the weights their transpose.
+Rewrite put_weights_right(Rewriter& graph, const Node& node) {
+  const auto* matmul = std::get_if<MatMul>(&node.op);
+  if (!matmul || matmul->epilogue != Epilogue{} || !graph.find_constant(node.inputs[0])) return {};
+  const Value x = node.inputs[1];
+  const auto dequantized = graph.find<Dequantize>(x);
+  if (graph.find_constant(dequantized ? dequantized.input() : x)) return {};
+  const Value rows = matmul->transposed ? x : swap_last_axes(graph, x);
+  return swap_last_axes(graph, graph.add(MatMul{.transposed = true}, {rows, node.inputs[0]}));
+}
+
+Rewrite drop_unit_axes(Rewriter& graph, const Node& node) {
+  if (!std::holds_alternative<MatMul>(node.op) || !graph.find_constant(node.inputs[1])) return {};
+  Product product = *as_product(graph, node);
+  if (product.residual || !has_shared_weights(graph, product)) return {};
+  Shape rows = graph.shape(product.x);
+  rows.erase(std::remove(rows.begin(), rows.end() - 1, 1), rows.end() - 1);
+  if (rows.size() == 1) rows.insert(rows.begin(), 1);
+  if (rows == graph.shape(product.x)) return {};
+
+  const Shape& weights = graph.shape(product.weights);
+  product.x = reshape(graph, product.x, rows);
+  product.weights = reshape(graph, product.weights, Shape(weights.end() - std::ssize(rows), weights.end()));
+  return reshape(graph, add(graph, product), graph.shape(node.outputs[0]));
+}
+
+}  // namespace
+
+void orient_products(Rewriter& graph) { graph.sweep(first_of<put_weights_right, drop_unit_axes>); }
+
+}  // namespace jink::optimize

@@ -1,0 +1,50 @@
+// A program whose steps still refer to buffers that have no address.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/cook/schedule/program.hpp"
+#include "engine/cook/schedule/view.hpp"
+
+namespace jink::graph {
+
+using Words = std::vector<std::int32_t>;
+
+Words with_activation(Words words, const Activation& activation);
+
+struct Buffer {
+  Space space;
+  std::uint32_t index;  // Which input or output.
+  Type type;
+  std::int64_t bytes;
+  std::size_t depth;  // How many repeats are around its whole life.
+  Blob blob;          // For weights.
+};
+
+class Draft {
+ public:
+  std::vector<Buffer> buffers;
+  std::vector<Step> steps;  // An operand's index is that of its buffer.
+  std::string name;         // For the steps that follow.
+  std::size_t depth = 0;    // How many repeats are open.
+
+  View allocate(Type type, const Shape& shape, const Order& order);
+  View port(Space space, std::size_t index, Type type, const Shape& shape);
+  View weights(Tensor tensor, BlobLayout layout = BlobLayout::dense);
+
+  void emit(kernels::Primitive primitive, int outputs, const std::vector<View>& operands, Words parameters = {});
+
+  // Does nothing where the two are the same.
+  void copy(const View& to, const View& from);
+
+  // A dense copy in the given order.
+  View rearrange(const View& from, const Order& order);
+};
+
+// Binds the outputs to the caller's buffers, drops unused weights, and lays out the arena.
+Program finish(Draft draft);
+
+}  // namespace jink::graph

@@ -1,0 +1,159 @@
+// Matrix products: the matmul primitive, with its weights packed and its method chosen.
+#include <algorithm>
+
+#include "engine/cook/schedule/constants.hpp"
+#include "engine/cook/schedule/scheduler.hpp"
+#include "kernels/primitives.hpp"
+#include "linalg/isa.hpp"
+
+namespace jink::graph {
+namespace {
+
+using kernels::Method;
+using kernels::Primitive;
+using linalg::panel_width;
+
+// For constant weights. Costs are in cycles for one position: a tile of one panel waits for each multiply-add where
+// it has a single row, and a dot product takes a panel of k at a time but ends in a sum across lanes.
+Method choose_method(const Tensor& weights, const View& output, const View& input, std::size_t group_axes) {
+  if (weights.type() != Type::f32) return Method::tiles;
+  const std::int64_t columns = output.shape.back();
+  const std::int64_t positions = element_count(std::span(output.shape).subspan(group_axes)) / columns;
+  const std::int64_t depth = element_count(std::span(input.shape).subspan(output.rank() - 1));
+  std::int64_t run = 1;
+  for (std::size_t axis = input.rank(); axis >= output.rank() && input.strides[axis - 1] == run; --axis)
+    run *= input.shape[axis - 1];
+
+  const std::int64_t tile_cycles = positions < 4 ? depth : depth / 2;
+  const std::int64_t dot_cycles = columns * (linalg::divide_up<std::int64_t>(depth, panel_width) + 8);
+  if (columns < panel_width && (run == depth || run % panel_width == 0) && dot_cycles < tile_cycles)
+    return Method::dots;
+  const bool is_worth_counting = positions == 1 && run == depth && depth >= 64 && depth * columns >= 16384;
+  return is_worth_counting && is_finite(weights) ? Method::skipping_tiles : Method::tiles;
+}
+
+// The operands of a product, for one of its bands.
+std::vector<View> cut_to(const Band& band, std::vector<View> operands, const Product& product) {
+  const auto groups = static_cast<std::int64_t>(product.group_axes);
+  const auto first_k_axis = static_cast<std::int64_t>(product.output.rank()) - 1;
+  const auto cut_lines = [&](View& view) { view = view.slice(groups + 1, band.first_line, band.lines); };
+  cut_lines(operands[0]);
+  cut_lines(operands[1]);
+  if (product.residual) cut_lines(operands.back());
+  const std::int64_t tap_depth = operands[2].extent(groups + 1) / operands[1].extent(first_k_axis);
+  operands[1] = operands[1].slice(first_k_axis, band.first_tap, band.taps);
+  operands[2] = operands[2].slice(groups + 1, band.first_tap * tap_depth, band.taps * tap_depth);
+  return operands;
+}
+
+}  // namespace
+
+// A view to pack from. That of a constant has no buffer, so that only the packed copy is stored.
+View Scheduler::unpacked(Value value) {
+  const ValueInfo& info = graph_[value];
+  return info.constant ? View::dense(0, info.type, info.shape, natural_order(info.shape.size())) : view(value);
+}
+
+// `matrix`, which is [G..., K..., N], as [G..., panels, K, 16]: packed now if it is a constant, or else by copy steps.
+View Scheduler::panels(Value value, const View& matrix, std::size_t group_axes) {
+  const std::int64_t columns = matrix.shape.back();
+  const std::int64_t count = linalg::divide_up<std::int64_t>(columns, panel_width);
+  const std::int64_t depth = element_count(std::span(matrix.shape).subspan(group_axes)) / columns;
+  const auto finished = [&](const View& storage) {
+    return storage.pick(natural_order(group_axes + 1)).append(depth, panel_width).append(panel_width, 1);
+  };
+  if (const std::optional<Tensor>& constant = graph_[value].constant) {
+    Ints key = matrix.shape;
+    key.insert(key.end(), matrix.strides.begin(), matrix.strides.end());
+    key.push_back(static_cast<std::int64_t>(group_axes));
+    const auto [entry, is_new] = packed_.try_emplace({value, std::move(key)});
+    if (is_new)
+      entry->second = finished(draft_.weights(packed_panels(*constant, matrix, group_axes), BlobLayout::panels));
+    return entry->second;
+  }
+  // The lanes past the last column hold whatever the arena did, and no tile stores them.
+  Shape shape = matrix.shape;
+  shape.back() = panel_width;
+  const auto panel_axis = static_cast<std::int64_t>(group_axes);
+  shape.insert(shape.begin() + panel_axis, count);
+  const View storage = draft_.allocate(matrix.type, shape, natural_order(shape.size()));
+  const auto copy_panels = [&](std::int64_t first, std::int64_t panel_count, std::int64_t width) {
+    const auto last = static_cast<std::int64_t>(matrix.rank()) - 1;
+    View from = matrix.slice(last, first * panel_width, width);
+    from.shape.insert(from.shape.begin() + panel_axis, panel_count);
+    from.strides.insert(from.strides.begin() + panel_axis, panel_count > 1 ? matrix.strides.back() * panel_width : 0);
+    draft_.copy(storage.slice(panel_axis, first, panel_count).slice(last + 1, 0, width), from);
+  };
+  if (columns >= panel_width) copy_panels(0, columns / panel_width, panel_width);
+  if (columns % panel_width != 0) copy_panels(count - 1, 1, columns % panel_width);
+  return finished(storage);
+}
+
+void Scheduler::emit_product(Product product, const Epilogue& epilogue, const Node& node) {
+  const std::size_t group_axes = product.group_axes;
+  const std::optional<Tensor>& constant = graph_[node.inputs[1]].constant;
+  const Method method = constant ? choose_method(*constant, product.output, product.input, group_axes) : Method::tiles;
+  std::vector<View> operands{product.output, product.input};
+  if (method == Method::dots) {
+    operands.push_back(draft_.weights(packed_columns(*constant, product.weights, group_axes), BlobLayout::panels));
+  } else {
+    operands.push_back(panels(node.inputs[1], product.weights, group_axes));
+  }
+  bool shared = constant.has_value();
+  for (std::size_t i = 2; i < 2U + epilogue.scale + epilogue.bias; ++i) {
+    const Value value = node.inputs[i];
+    Shape shape(group_axes + 1, 1);
+    if (product.channels_by_group) shape[0] = product.output.shape[0];
+    shape.back() = product.output.shape.back();
+    const View packed = panels(value, unpacked(value).reshape(shape).value(), group_axes);
+    View per_column = packed.pick(natural_order(group_axes));
+    std::copy_n(product.output.shape.begin(), group_axes, per_column.shape.begin());
+    operands.push_back(per_column.append(packed.shape[group_axes] * panel_width, 1));
+    shared &= graph_[value].constant.has_value();
+  }
+  if (product.residual) operands.push_back(*product.residual);
+  const Words words{static_cast<std::int32_t>(group_axes), shared, epilogue.scale, epilogue.bias, epilogue.residual,
+                    static_cast<std::int32_t>(method)};
+  if (method == Method::dots || product.bands.empty()) {
+    return draft_.emit(Primitive::matmul, 1, operands, with_activation(words, epilogue.activation));
+  }
+  for (const Band& band : product.bands) {
+    draft_.emit(Primitive::matmul, 1, cut_to(band, operands, product), with_activation(words, epilogue.activation));
+  }
+}
+
+void Scheduler::emit(const MatMul& op, const Node& node) {
+  const Shape& shape = graph_[node.outputs[0]].shape;
+  const auto last = static_cast<std::int64_t>(shape.size()) - 1;
+  View input = view(node.inputs[0]);
+  constexpr std::int64_t most_to_read_across = 8192;
+  if (!input.is_contiguous_along(last) && element_count(input.shape) > most_to_read_across)
+    input = draft_.rearrange(input, natural_order(shape.size()));
+  Shape spread = shape;
+  spread.back() = input.shape.back();
+  input = input.broadcast(spread);
+  const View weights = unpacked(node.inputs[1]);
+
+  // Leading axes along which the weights change are groups. The others are just more rows.
+  Order groups;
+  Order rows;
+  for (std::int64_t axis = 0; axis < last; ++axis) {
+    if (input.extent(axis) > 1) (axis < last - 1 && weights.extent(axis) > 1 ? groups : rows).push_back(axis);
+  }
+  Order axes = groups;
+  axes.insert(axes.end(), rows.begin(), rows.end());
+  axes.push_back(last);
+  Order weight_axes = groups;
+  weight_axes.insert(weight_axes.end(), {op.transposed ? last : last - 1, op.transposed ? last - 1 : last});
+
+  const View output = placement_.place(node.outputs[0], natural_order(shape.size()),
+                                       [=](const View& place) { return place.is_contiguous_along(last); });
+  Product product{groups.size(), output.pick(axes), input.pick(axes), weights.pick(weight_axes), {}, false, {}};
+  if (op.epilogue.residual) {
+    product.residual =
+        contiguous(view(node.inputs.back()), last, natural_order(shape.size())).broadcast(shape).pick(axes);
+  }
+  emit_product(std::move(product), op.epilogue, node);
+}
+
+}  // namespace jink::graph

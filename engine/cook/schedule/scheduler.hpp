@@ -1,0 +1,120 @@
+// Turns each kind of node into steps. The `emit` overloads are grouped into source files by kind.
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "engine/cook/schedule/draft.hpp"
+#include "engine/cook/schedule/placement.hpp"
+#include "kernels/convert.hpp"
+
+namespace jink::graph {
+
+// Some of a convolution's output lines, and the lines of their windows that count.
+struct Band {
+  std::int64_t first_line, lines;
+  std::int64_t first_tap, taps;
+};
+
+// The views of a matmul step, before the weights are packed.
+struct Product {
+  std::size_t group_axes;
+  View output;                   // [G..., M..., N]
+  View input;                    // [G..., M..., K...]
+  View weights;                  // [G..., K..., N]
+  std::optional<View> residual;  // Like the output.
+  bool channels_by_group;        // Whether each group has its own part of the bias and scale.
+  std::vector<Band> bands;       // If any, a step for each. They cut the second M axis and the first K axis.
+};
+
+class Scheduler {
+ public:
+  explicit Scheduler(Graph graph);
+  Program run() &&;
+
+ private:
+  // moves.cpp
+  void emit(const Reshape& op, const Node& node);
+  void emit(const Transpose& op, const Node& node);
+  void emit(const Slice& op, const Node& node);
+  void emit(const Broadcast& op, const Node& node);
+  void emit(const Concat& op, const Node& node);
+  void emit(const Pad& op, const Node& node);
+  void emit(const Gather& op, const Node& node);
+  void emit(const GatherElements& op, const Node& node);
+  void emit(const Scatter& op, const Node& node);
+  View join(const Node& node);
+
+  // expressions.cpp
+  void emit(const Elementwise& op, const Node& node);
+  void emit(const Cast& op, const Node& node);
+  void emit(const Quantize& op, const Node& node);
+  void emit(const Dequantize& op, const Node& node);
+  void emit(const Expression& op, const Node& node) {
+    emit_expression(op, kernels::Domain::f32, node.inputs, node.outputs);
+  }
+  void emit(const Random& op, const Node& node);
+  void emit_expression(const Expression& op, kernels::Domain domain, const Values& inputs, const Values& outputs);
+  Order expression_order(const Values& inputs, const Shape& shape);
+  View expression_input(Value value, const Order& order);
+
+  // products.cpp
+  void emit(const MatMul& op, const Node& node);
+  void emit_product(Product product, const Epilogue& epilogue, const Node& node);
+  View panels(Value value, const View& matrix, std::size_t group_axes);
+  View unpacked(Value value);
+
+  // convolutions.cpp
+  void emit(const Conv& op, const Node& node);
+  void emit_depthwise(const Conv& op, const Node& node, const View& x, const View& output,
+                      const std::optional<View>& residual);
+  bool is_depthwise(const Conv& op, const Node& node) const;
+  bool wants_channels_last(const Node& reader) const;
+
+  // winograd.cpp
+  void emit_winograd(const Conv& op, const Node& node, const View& x, const View& output,
+                     const std::optional<View>& residual);
+
+  // integer_products.cpp
+  void emit(const IntegerProduct& op, const Node& node);
+
+  // reductions.cpp
+  void emit(const Pool& op, const Node& node);
+  void emit(const Reduce& op, const Node& node);
+  void emit(const Softmax& op, const Node& node);
+  void emit(const Normalize& op, const Node& node);
+  void emit(const Accumulate& op, const Node& node);
+  void emit(const Resample& op, const Node& node);
+  void emit(const TopK& op, const Node& node);
+  void emit_lines(kernels::Primitive primitive, const Ints& axes, Words parameters, const Node& node);
+
+  // repeats.cpp
+  struct OpenRepeat {
+    std::size_t step;
+    std::vector<View> next;  // Where each of the RepeatEnd's inputs belongs.
+  };
+  void emit(const RepeatBegin& op, const Node& node);
+  void emit(const RepeatEnd& op, const Node& node);
+
+  View view(Value value) { return placement_.view(value); }
+
+  // The view itself if it is contiguous along the axis, or else a copy in `order`.
+  View contiguous(const View& view, std::int64_t axis, const Order& order) {
+    return view.is_contiguous_along(axis) ? view : draft_.rearrange(view, order);
+  }
+
+  // Places a value so that its innermost axis is contiguous.
+  View place(Value value, const Order& order) {
+    return placement_.place(value, order, [&](const View& view) { return view.innermost_stride(order) == 1; });
+  }
+
+  Graph graph_;
+  Draft draft_;
+  Placement placement_;
+  std::vector<OpenRepeat> repeats_;
+  std::map<Value, const Pad*> pads_;               // By their results.
+  std::map<std::pair<Value, Ints>, View> packed_;  // By constant, and the extents and strides that it was read with.
+};
+
+}  // namespace jink::graph

@@ -1,0 +1,83 @@
+// Making a runner.
+#include "engine/runtime/run/runner.hpp"
+
+#include "engine/platform/status.hpp"
+
+using namespace jink;
+
+namespace {
+
+jink_status check_options(const jink_model* model, const jink_runner_options& options, jink_error* error) {
+  if (!model) return fail_null(error, "model");
+  if (options.strategy < JINK_STRATEGY_SPLIT || options.strategy > JINK_STRATEGY_EXACT) {
+    return fail(error, JINK_ERROR_ARGUMENT, {"there is no such strategy"});
+  }
+  if (options.max_batch_rows > JINK_MAX_PLAN_ROWS) {
+    return fail(error, JINK_ERROR_ARGUMENT, {"max_batch_rows is at most ", JINK_MAX_PLAN_ROWS});
+  }
+  return check_reserved(options.reserved, "jink_runner_options", error);
+}
+
+// Lays out all but the workspace, and returns the size of that.
+std::uint64_t lay_out(const jink_model& model, const jink_runner_options& options, jink_runner& runner,
+                      Carver& carver) {
+  runner.buffers = carver.take<runtime::Place>(model.ports.size());
+  runner.planner.lay_out(model.catalog, options.strategy, options.max_batch_rows, carver);
+  runner.made_up_inputs = carver.take<jink_input>(model.info.input_count);
+  runner.made_up_outputs = carver.take<jink_output>(model.info.output_count);
+  carver.take_bytes(0, JINK_ALIGNMENT);
+  return runtime::workspace_bytes(model, runner.planner.max_rows());
+}
+
+jink_status check_arena(const jink_model& model, const jink_runner_options& options, jink_error* error) {
+  if (!options.arena) return options.arena_bytes == 0 ? JINK_OK : fail_null(error, "arena");
+  if (!is_aligned(options.arena)) {
+    return fail(error, JINK_ERROR_ARGUMENT, {"the arena is not aligned to ", JINK_ALIGNMENT, " bytes"});
+  }
+  jink_runner_sizes sizes;
+  if (const jink_status status = jink_runner_measure(&model, &options, &sizes, error)) return status;
+  if (options.arena_bytes >= sizes.arena_bytes) return JINK_OK;
+  return fail(error, JINK_ERROR_ARGUMENT,
+              {"the arena has ", options.arena_bytes, " bytes, and this runner needs ", sizes.arena_bytes});
+}
+
+}  // namespace
+
+jink_status jink_runner_measure(const jink_model* model, const jink_runner_options* given, jink_runner_sizes* sizes,
+                                jink_error* error) {
+  const jink_runner_options options = given ? *given : jink_runner_options{};
+  if (!sizes) return fail_null(error, "sizes");
+  if (const jink_status status = check_options(model, options, error)) return status;
+
+  std::uint64_t arena = 0;
+  const std::uint64_t heap = measure_in_block<jink_runner>(
+      [&](jink_runner& runner, Carver& carver) { arena = lay_out(*model, options, runner, carver); });
+  if (arena + heap > PTRDIFF_MAX) return fail(error, JINK_ERROR_MEMORY, {"the runner outgrows the address space"});
+  *sizes = {.arena_bytes = static_cast<std::size_t>(arena), .heap_bytes = static_cast<std::size_t>(heap)};
+  return JINK_OK;
+}
+
+jink_status jink_runner_create(const jink_model* model, const jink_runner_options* given, jink_runner** runner,
+                               jink_error* error) {
+  const jink_runner_options options = given ? *given : jink_runner_options{};
+  if (!runner) return fail_null(error, "runner");
+  *runner = nullptr;
+  if (const jink_status status = check_options(model, options, error)) return status;
+  if (const jink_status status = check_arena(*model, options, error)) return status;
+
+  const auto lay_out_all = [&](jink_runner& made, Carver& carver) {
+    const std::uint64_t arena = lay_out(*model, options, made, carver);
+    made.workspace = options.arena ? static_cast<std::byte*>(options.arena) : carver.take_bytes(arena, JINK_ALIGNMENT);
+  };
+  InBlock<jink_runner> made;
+  if (const jink_status status = create_in_block(options.allocator, "a runner", lay_out_all, made, error))
+    return status;
+
+  made->request.model = model;
+  made->request.buffers = made->buffers.data();
+  made->planner.build(options.strategy);
+  *runner = made.release();
+  return JINK_OK;
+}
+
+void jink_runner_destroy(jink_runner* runner) { DestroyInBlock()(runner); }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/cook/graph/graph.hpp"
+
+namespace jink::test {
+
+// A small graph of the ops and idioms that the optimizer looks for, wired at random. It is well conditioned: what
+// jumps, such as a comparison, reads only values that no rewrite may round differently.
+graph::Graph random_graph(std::uint32_t seed);
+
+}  // namespace jink::test

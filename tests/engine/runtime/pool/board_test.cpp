@@ -1,0 +1,135 @@
+#include "engine/runtime/pool/board.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <thread>
+#include <vector>
+
+#include "engine/runtime/pool/mailbox.hpp"
+
+using namespace jink;
+using namespace jink::pool;
+
+namespace {
+
+struct FourSeats {
+  FourSeats() {
+    Carver carver(memory.data());
+    board.lay_out(carver, 4);
+  }
+  alignas(cache_line) std::array<std::byte, 4 * Board::max_postings * sizeof(Share)> memory{};
+  Board board;
+};
+
+// Notes the order in which its pieces are done.
+struct Tally {
+  explicit Tally(std::uint32_t count) : turns(count) {}
+
+  runtime::Task task(float cycles = 1e6F) {
+    const auto run = [](void* context, std::uint32_t begin, std::uint32_t end, std::byte*) {
+      auto& tally = *static_cast<Tally*>(context);
+      for (std::uint32_t piece = begin; piece < end; ++piece) tally.turns[piece] = ++tally.done;
+    };
+    return {run, this, static_cast<std::uint32_t>(turns.size()), cycles};
+  }
+  bool each_done_once() const { return done == turns.size() && std::count(turns.begin(), turns.end(), 0U) == 0; }
+
+  std::vector<std::uint32_t> turns;
+  std::atomic<std::uint32_t> done{0};
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(FourSeats, "the poster finishes alone when no helper comes") {
+  Tally tally(37);
+  board.complete(*board.post(tally.task()));
+  CHECK(tally.each_done_once());
+  CHECK_FALSE(board.has_work());
+  CHECK(board.help(1, nullptr) == 0);
+}
+
+TEST_CASE_FIXTURE(FourSeats, "a helper starts on the same share every time") {
+  for (std::uint32_t seat = 1; seat < 4; ++seat) {
+    Tally tally(40);
+    Board::Posting* posting = board.post(tally.task());
+    CHECK(board.help(seat, nullptr) > 0);
+    board.complete(*posting);
+    CHECK(tally.each_done_once());
+    CHECK(tally.turns[10 * seat] == 1);
+    CHECK(tally.turns[10 * seat + 9] == 10);
+  }
+}
+
+TEST_CASE_FIXTURE(FourSeats, "small work is not split") {
+  CHECK(board.threads_for(Tally(100).task(min_share_cycles)) == 1);
+  CHECK(board.threads_for(Tally(100).task(2 * min_share_cycles)) == 2);
+  CHECK(board.threads_for(Tally(3).task()) == 3);
+  CHECK(board.threads_for(Tally(100).task()) == 4);
+}
+
+TEST_CASE_FIXTURE(FourSeats, "a full board says so") {
+  Tally tally(1);
+  std::vector<Board::Posting*> postings;
+  while (Board::Posting* posting = board.post(tally.task())) postings.push_back(posting);
+  CHECK(postings.size() == Board::max_postings);
+  for (Board::Posting* posting : postings) board.complete(*posting);
+  CHECK(tally.done == Board::max_postings);
+}
+
+TEST_CASE_FIXTURE(FourSeats, "every piece is done once, among two posters and three helpers") {
+  std::atomic<int> posters{2};
+  std::atomic<int> wrong{0};
+  std::vector<std::thread> threads;
+  for (std::uint32_t seat = 1; seat < 4; ++seat) {
+    threads.emplace_back([&, seat] {
+      while (posters != 0) {
+        if (board.help(seat, nullptr) == 0) std::this_thread::yield();
+      }
+    });
+  }
+  const auto post_many = [&] {
+    for (std::uint32_t round = 0; round < 10'000; ++round) {
+      Tally tally(1 + round % 97);
+      board.complete(*board.post(tally.task()));
+      wrong += tally.each_done_once() ? 0 : 1;
+    }
+    --posters;
+  };
+  threads.emplace_back(post_many);
+  post_many();
+  for (std::thread& thread : threads) thread.join();
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("a wait calls the host's hook until the work is done") {
+  struct Held {
+    Countdown countdown{3};
+    int calls = 0;
+  } held;
+  const auto finish_one = [](void* context) {
+    ++static_cast<Held*>(context)->calls;
+    static_cast<Held*>(context)->countdown.subtract(1);
+  };
+  held.countdown.wait({finish_one, &held});
+  CHECK(held.calls == 3);
+}
+
+TEST_CASE("a letter goes either to the worker or back to the caller") {
+  Mailbox mailbox;
+  Letter first{};
+  Letter second{};
+  CHECK_FALSE(mailbox.post(first));
+  mailbox.open();
+  CHECK(mailbox.post(first));
+  CHECK_FALSE(mailbox.post(second));
+  SUBCASE("the worker takes it") {
+    CHECK(mailbox.close() == &first);
+    CHECK_FALSE(mailbox.take_back(first));
+  }
+  SUBCASE("the worker has stalled, and then keeps nobody else waiting") {
+    CHECK(mailbox.take_back(first));
+    CHECK_FALSE(mailbox.post(second));
+    CHECK(mailbox.close() == nullptr);
+  }
+}
