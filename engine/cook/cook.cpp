@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "engine/cook/graph/graphviz.hpp"
 #include "engine/cook/import/import.hpp"
 #include "engine/cook/import/roles.hpp"
-#include "engine/cook/schedule/write.hpp"
-#include "engine/cook/graph/graphviz.hpp"
 #include "engine/cook/optimize/optimize.hpp"
+#include "engine/cook/schedule/write.hpp"
 #include "jink/model.h"
 #include "linalg/float_mode.hpp"
 

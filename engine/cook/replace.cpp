@@ -10,8 +10,8 @@
 #include <unistd.h>
 #endif
 
-#include "engine/cook/utf8_path.hpp"
 #include "engine/cook/graph/error.hpp"
+#include "engine/cook/utf8_path.hpp"
 
 namespace jink::cook {
 namespace {

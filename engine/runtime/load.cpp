@@ -3,10 +3,10 @@
 #include <cstring>
 
 #include "engine/format/file.hpp"
-#include "engine/runtime/plan/prepare.hpp"
 #include "engine/platform/status.hpp"
 #include "engine/runtime/isa.hpp"
 #include "engine/runtime/model.hpp"
+#include "engine/runtime/plan/prepare.hpp"
 
 namespace jink::runtime {
 namespace {

@@ -5,9 +5,9 @@
 #include <cstring>
 
 #include "engine/format/steps.hpp"
-#include "engine/runtime/plan/prepare.hpp"
 #include "engine/platform/memory.hpp"
 #include "engine/platform/status.hpp"
+#include "engine/runtime/plan/prepare.hpp"
 #include "engine/runtime/run/executor.hpp"
 
 using namespace jink;

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/runtime/plan/planner.hpp"
 #include "engine/platform/allocator.hpp"
 #include "engine/platform/mapped_file.hpp"
+#include "engine/runtime/plan/planner.hpp"
 #include "jink/runner.h"
 #include "kernels/random.hpp"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/cook/graph/fold.hpp"
 #include "engine/cook/import/inputs.hpp"
 #include "engine/cook/import/rows.hpp"
-#include "engine/cook/graph/fold.hpp"
 
 namespace jink::cook {
 namespace {

@@ -5,9 +5,9 @@
 #include <bit>
 #include <numeric>
 
+#include "engine/cook/graph/graphviz.hpp"
 #include "engine/cook/import/row_axes.hpp"
 #include "engine/cook/import/row_tensor.hpp"
-#include "engine/cook/graph/graphviz.hpp"
 
 namespace jink::cook {
 namespace {

@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "engine/cook/signature.hpp"
 #include "engine/cook/graph/graph.hpp"
+#include "engine/cook/signature.hpp"
 
 namespace jink::cook {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/cook/signature.hpp"
 #include "engine/cook/schedule/program.hpp"
+#include "engine/cook/signature.hpp"
 
 namespace jink::cook {
 

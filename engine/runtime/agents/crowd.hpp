@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "engine/platform/status.hpp"
 #include "engine/runtime/agents/driver.hpp"
 #include "engine/runtime/agents/group.hpp"
 #include "engine/runtime/agents/layout.hpp"
@@ -12,7 +13,6 @@
 #include "engine/runtime/agents/roster.hpp"
 #include "engine/runtime/agents/seat.hpp"
 #include "engine/runtime/agents/snapshot.hpp"
-#include "engine/platform/status.hpp"
 #include "engine/runtime/run/runner.hpp"
 #include "jink/agents.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/runtime/agents/crowd.hpp"
 #include "engine/platform/memory.hpp"
+#include "engine/runtime/agents/crowd.hpp"
 
 namespace jink::agents {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/runtime/plan/plan.hpp"
 #include "engine/platform/allocator.hpp"
+#include "engine/runtime/plan/plan.hpp"
 #include "jink/runner.h"
 
 namespace jink::plan {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/runtime/plan/walk.hpp"
 #include "engine/runtime/model.hpp"
+#include "engine/runtime/plan/walk.hpp"
 #include "linalg/float_mode.hpp"
 
 namespace jink::runtime {

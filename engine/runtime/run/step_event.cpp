@@ -2,9 +2,9 @@
 #include <cstring>
 
 #include "engine/format/steps.hpp"
+#include "engine/runtime/canonical.hpp"
 #include "engine/runtime/plan/prepare.hpp"
 #include "engine/runtime/run/batch.hpp"
-#include "engine/runtime/canonical.hpp"
 
 using namespace jink;
 

@@ -1,5 +1,5 @@
-#include "engine/cook/import/import.hpp"
 #include "engine/cook/compose/padding.hpp"
+#include "engine/cook/import/import.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/sources.hpp"
 

@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "engine/cook/graph/check.hpp"
-#include "engine/cook/schedule/program.hpp"
 #include "engine/cook/optimize/optimize.hpp"
 #include "engine/cook/optimize/views.hpp"
+#include "engine/cook/schedule/program.hpp"
 
 namespace jink::test {
 namespace {

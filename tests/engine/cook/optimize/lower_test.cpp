@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "engine/cook/compose/recurrent.hpp"
-#include "engine/cook/schedule/program.hpp"
 #include "engine/cook/optimize/optimize.hpp"
+#include "engine/cook/schedule/program.hpp"
 #include "tests/engine/cook/optimize/fixture.hpp"
 
 namespace jink::test {

@@ -6,8 +6,8 @@
 
 #include "engine/cook/graph/builder.hpp"
 #include "engine/cook/graph/check.hpp"
-#include "engine/cook/schedule/program.hpp"
 #include "engine/cook/optimize/optimize.hpp"
+#include "engine/cook/schedule/program.hpp"
 
 namespace jink::test {
 namespace {
