@@ -4,7 +4,7 @@
 #   OUTPUT   The cooked file, relative to the current build folder. By default, the model's name with .jink.
 #   EMBED    Also compiles the file into <target>. "<name>.h" then declares `name` and `name_size`, aligned so that
 #            jink_model_load uses the bytes in place.
-#   OPTIONS  Further flags for `cook`.
+#   OPTIONS  Further flags for `cook`, such as --dim "sequence length=1..128".
 # When cross-compiling, or with a runtime-only build, set JINK_COOK_PROGRAM to a `cook` that runs on this machine.
 function(jink_cook target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL;OUTPUT;EMBED" OPTIONS)

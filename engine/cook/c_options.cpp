@@ -1,6 +1,7 @@
 #include "engine/cook/c_options.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <span>
 
 #include "engine/cook/graph/error.hpp"
@@ -60,10 +61,44 @@ graph::Limits limits_of(const jink_cook_limits& given) {
   return limits;
 }
 
-void copy_inputs(const jink_cook_options& given, Options& options) {
-  for (const jink_cook_shape& shape : items(given.shapes, given.shape_count, "shapes")) {
-    add_once(options.shapes, text(shape.input, "a shape's input"), shape_of(shape.extents, shape.rank), "shapes");
+Range range_of(const jink_cook_dim& dim, std::int64_t smallest, const char* flag) {
+  require(dim.name, "a dimension's name");
+  constexpr std::int64_t largest = std::numeric_limits<std::int32_t>::max();
+  if (dim.least < smallest || dim.least > dim.most || dim.most > largest) {
+    fail(Fault::bad_option, "{} {}={}..{}: sizes go from {} to {}, and the smaller comes first", flag, dim.name,
+         dim.least, dim.most, smallest, largest);
   }
+  return {.least = dim.least, .most = dim.most};
+}
+
+void copy_sizes(const jink_cook_options& given, Options& options) {
+  for (const jink_cook_shape& shape : items(given.shapes, given.shape_count, "shapes")) {
+    const std::span<const std::int64_t> extents = items(shape.extents, shape.rank, "a shape");
+    add_once(options.shapes, text(shape.input, "a shape's input"), {extents.begin(), extents.end()}, "shapes");
+  }
+  for (const jink_cook_axis_name& named : items(given.axis_names, given.axis_name_count, "axis_names")) {
+    const auto shape = options.shapes.find(text(named.input, "a named axis's input"));
+    if (shape == options.shapes.end() || named.axis >= shape->second.size()) {
+      fail(Fault::bad_option, "axis {} of '{}' is given a name, but is in none of the shapes", named.axis, named.input);
+    }
+    shape->second[named.axis] = text(named.name, "an axis's name");
+  }
+  for (const jink_cook_dim& dim : items(given.dims, given.dim_count, "dims")) {
+    const Range range = range_of(dim, 0, "--dim");
+    if (!options.dims.emplace(dim.name, range).second) fail(Fault::bad_option, "--dim names '{}' twice", dim.name);
+  }
+  if (given.bound < 0) fail(Fault::bad_option, "--bound is negative");
+  options.bound = given.bound;
+  if (given.stream) {
+    const Range block = range_of(*given.stream, 1, "--stream");
+    options.stream = Stream{.dimension = given.stream->name, .block = block};
+    if (options.dims.contains(given.stream->name)) {
+      fail(Fault::bad_option, "--dim and --stream both name '{}'; keep one", given.stream->name);
+    }
+  }
+}
+
+void copy_values(const jink_cook_options& given, Options& options) {
   for (const jink_cook_value& value : items(given.frozen, given.frozen_count, "frozen")) {
     const std::string input = text(value.input, "a value's input");
     add_once(options.frozen, input, value.text ? Given(value.text) : Given(tensor_of(value)), "values");
@@ -98,7 +133,8 @@ Options from_c(const jink_cook_options& given) {
   if (const auto rows = items(given.plan_rows, given.plan_count, "plan_rows"); !rows.empty()) {
     options.plan_rows.assign(rows.begin(), rows.end());
   }
-  copy_inputs(given, options);
+  copy_sizes(given, options);
+  copy_values(given, options);
   for (const char* name : items(given.outputs, given.output_count, "outputs")) {
     options.outputs.push_back(text(name, "an output's name"));
   }

@@ -57,7 +57,7 @@ Result cook(std::unique_ptr<Source> source, const Options& options) {
 
   graph::Program program = schedule(std::move(graph));
   if (program.arena_bytes > options.limits.arena_bytes) {
-    fail(Fault::limit, "one row needs an arena of {} bytes, past the limit of {}", program.arena_bytes,
+    fail(graph::Limit::arena_bytes, "one row needs an arena of {} bytes, past the limit of {}", program.arena_bytes,
          options.limits.arena_bytes);
   }
   if (options.strip_names) {

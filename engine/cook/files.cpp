@@ -21,7 +21,7 @@ Bytes read_file(const std::string& path, std::int64_t most_bytes) {
 
 void check_file_size(std::size_t size, std::int64_t most_bytes) {
   if (size > static_cast<std::uint64_t>(most_bytes)) {
-    fail(Fault::limit, "a file has {} bytes, past the limit of {}", size, most_bytes);
+    fail(graph::Limit::file_bytes, "a file has {} bytes, past the limit of {}", size, most_bytes);
   }
 }
 

@@ -1,9 +1,11 @@
 #include "engine/cook/guard.hpp"
 
 #include <algorithm>
+#include <array>
 #include <new>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/cook/graph/error.hpp"
 #include "engine/platform/status.hpp"
@@ -45,9 +47,47 @@ std::string printable(std::string_view text) {
   return line;
 }
 
-jink_status report(jink_status status, const char* message, const jink_cook_options* options, jink_error* error) {
-  std::string line = printable(message);
+// In the order of graph::Limit.
+constexpr std::array limit_names = {"file-bytes", "tensor-bytes", "arena-bytes", "fold-bytes",
+                                    "rank",       "nodes",        "nesting",     "repeat-count"};
+
+const char* flag_name(graph::Limit limit) { return limit_names.at(static_cast<std::size_t>(limit)); }
+
+std::string message_of(const graph::Error& problem) {
+  std::string message = printable(problem.what());
+  if (problem.limit) {  // A parser's message goes on to show its place.
+    message.insert(std::min(message.find('\n'), message.size()),
+                   fmt::format("; raise it with --limit {}=VALUE", flag_name(*problem.limit)));
+  }
+  return message;
+}
+
+std::vector<jink_cook_remedy> remedies_of(const graph::Error& problem) {
+  std::vector<jink_cook_remedy> remedies;
+  for (const graph::Remedy& remedy : problem.remedies) {
+    remedies.push_back({.option = remedy.option.c_str(), .name = remedy.name.c_str(), .value = remedy.value.c_str()});
+  }
+  for (const std::string& input : problem.inputs_to_freeze) {
+    remedies.push_back({.option = "freeze", .name = input.c_str(), .value = ""});
+  }
+  if (problem.limit) remedies.push_back({.option = "limit", .name = flag_name(*problem.limit), .value = ""});
+  return remedies;
+}
+
+jink_status report(const graph::Error& problem, const jink_cook_options* options, jink_error* error) {
+  const jink_status status = status_of(problem.fault);
+  std::string line = message_of(problem);
   if (options && options->explain) options->explain(options->explain_context, line.c_str());
+  if (options && options->on_failure) {
+    const std::vector<jink_cook_remedy> remedies = remedies_of(problem);
+    const std::string node = printable(problem.node);
+    const jink_cook_failure failure{.status = status,
+                                    .message = line.c_str(),
+                                    .node = node.c_str(),
+                                    .remedies = remedies.data(),
+                                    .remedy_count = remedies.size()};
+    options->on_failure(options->explain_context, &failure);
+  }
   if (!error) return status;
 
   std::ranges::replace(line, '\n', ' ');
@@ -71,11 +111,11 @@ jink_status guard(const jink_cook_options* options, jink_error* error, const std
       action();
       return JINK_OK;
     } catch (const graph::Error& problem) {
-      return report(status_of(problem.fault), problem.what(), options, error);
+      return report(problem, options, error);
     } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& problem) {
-      return report(JINK_ERROR_UNSUPPORTED, fmt::format("internal error: {}", problem.what()).c_str(), options, error);
+      return report({graph::Fault::unsupported, fmt::format("internal error: {}", problem.what())}, options, error);
     }
   } catch (const std::bad_alloc&) {
     return jink::fail(error, JINK_ERROR_MEMORY, {"out of memory"});

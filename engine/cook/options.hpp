@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -19,9 +20,25 @@ enum class Weights : std::uint8_t { f32, f16, int8 };
 
 using Given = std::variant<std::string, graph::Tensor>;  // An input's value.
 
+// One dimension in --shape: a number, `batch_extent`, or a name for `dims` or `stream` to give sizes to.
+using Size = std::variant<std::int64_t, std::string>;
+
+// The sizes that a dimension may have, both included. They are equal where it is fixed.
+struct Range {
+  std::int64_t least, most;
+};
+
+struct Stream {
+  std::string dimension;
+  Range block;
+};
+
 struct Options {
   std::vector<std::uint32_t> plan_rows{1, 2, 4, 8};
-  std::map<std::string, graph::Shape> shapes;  // May hold `batch_extent`.
+  std::map<std::string, std::vector<Size>> shapes;
+  std::map<std::string, Range> dims;
+  std::int64_t bound = 0;  // 0 for none.
+  std::optional<Stream> stream;
   std::map<std::string, Given> frozen;
   std::map<std::string, graph::Tensor> examples;
   std::vector<std::string> outputs;

@@ -78,7 +78,7 @@ class OnnxSource final : public cook::Source {
       result.builder().set_name(std::string(name));
       return {std::string(name), result.cast(exact_type_of(element_of(result)))};
     } catch (const graph::Error& error) {
-      fail(error.fault, "output '{}': {}", name, error.what());
+      throw error.within(fmt::format("output '{}'", name));
     }
   }
 

@@ -65,7 +65,7 @@ cook::DeclaredInput read_input(const proto::ValueInfoProto& info) {
   try {
     input.type = exact_type_of(static_cast<Element>(type.elem_type()));
   } catch (const graph::Error& error) {
-    fail(error.fault, "input '{}': {}", info.name(), error.what());
+    throw error.within(fmt::format("input '{}'", info.name()));
   }
   if (!type.has_shape()) return input;
   input.shape.emplace();
@@ -191,7 +191,7 @@ class Reader {
   void read_nodes(const RepeatedPtrField<proto::NodeProto>& messages, Graph& graph) {
     node_count_ += static_cast<std::size_t>(messages.size());
     if (node_count_ > static_cast<std::size_t>(limits_.nodes)) {
-      fail(Fault::limit, "the model is over the limit of {} nodes", limits_.nodes);
+      fail(graph::Limit::nodes, "the model is over the limit of {} nodes", limits_.nodes);
     }
     graph.nodes.reserve(static_cast<std::size_t>(messages.size()));
     for (const proto::NodeProto& message : messages) graph.nodes.push_back(read_node(message));
@@ -240,7 +240,7 @@ class Reader {
       try {
         return decoder->decode(message);
       } catch (const graph::Error& error) {
-        fail(error.fault, "tensor '{}': {}", values.name(), error.what());
+        throw error.within(fmt::format("tensor '{}'", values.name()));
       }
     });
   }

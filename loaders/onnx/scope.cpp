@@ -26,7 +26,7 @@ Scope::Scope(Scope& outer, const Graph& graph, const Frame* frame)
       frame_(frame ? frame : outer.frame_),
       depth_(outer.depth_ + 1) {
   if (depth_ > builder().limits().nesting) {
-    graph::fail(graph::Fault::limit, "subgraphs and functions nest deeper than the limit of {}", depth_ - 1);
+    graph::fail(graph::Limit::nesting, "subgraphs and functions nest deeper than the limit of {}", depth_ - 1);
   }
 }
 
@@ -73,7 +73,7 @@ Operands Scope::import_wanted(const Names& wanted) {
   needs_ = find_needs(graph_, wanted);
   import_.nodes_imported += std::ssize(graph_.nodes) + 1;
   if (depth_ > 0 && import_.nodes_imported > builder().limits().nodes) {
-    graph::fail(graph::Fault::limit, "the model expands past the limit of {} nodes", builder().limits().nodes);
+    graph::fail(graph::Limit::nodes, "the model expands past the limit of {} nodes", builder().limits().nodes);
   }
   tensors_.reserve(needs_.tensors.size());
   for (const Node* node : needs_.nodes) import_node(*node);
@@ -97,9 +97,7 @@ void Scope::import_node(const Node& node) {
       import_function(function->second, call);
     }
   } catch (const graph::Error& error) {
-    graph::Error named(error.fault, fmt::format("node '{}' ({}): {}", node.name, node.op.name, error.what()));
-    named.inputs_to_freeze = error.inputs_to_freeze;
-    throw std::move(named);
+    throw error.at_node(node.name).within(fmt::format("node '{}' ({})", node.name, node.op.name));
   }
 }
 

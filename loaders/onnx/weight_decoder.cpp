@@ -132,8 +132,8 @@ Shape WeightDecoder::checked_shape(const google::protobuf::RepeatedField<std::in
   const Shape shape(extents.begin(), extents.end());
   const auto width = static_cast<std::int64_t>(kernels::size_of(carrier_of(element)));
   if (graph::element_count(shape) > limits_.tensor_bytes / width) {
-    fail(Fault::limit, "{} {} is over the limit of {} bytes for a tensor", name_of(element), graph::to_string(shape),
-         limits_.tensor_bytes);
+    fail(graph::Limit::tensor_bytes, "{} {} is over the limit of {} bytes for a tensor", name_of(element),
+         graph::to_string(shape), limits_.tensor_bytes);
   }
   return shape;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <list>
 
 #include "tools/models/signature.hpp"
 #include "tools/program/choices.hpp"
@@ -16,7 +17,12 @@ namespace {
 class ApiOptions {
  public:
   explicit ApiOptions(const Recipe& recipe) : options_(recipe.plain) {
-    for (const auto& [input, shape] : recipe.shapes) shapes_.push_back({input.c_str(), shape.data(), shape.size()});
+    for (const auto& [input, sizes] : recipe.shapes) add_shape(input, sizes);
+    for (const auto& [name, least, most] : recipe.dims) dims_.push_back({name.c_str(), least, most});
+    if (recipe.stream) {
+      stream_ = {recipe.stream->name.c_str(), recipe.stream->least, recipe.stream->most};
+      options_.stream = &stream_;
+    }
     for (const auto& [input, text] : recipe.frozen) frozen_.push_back({input.c_str(), text.c_str()});
     for (const auto& [name, type, shape, data] : recipe.examples) {
       examples_.push_back(
@@ -28,6 +34,8 @@ class ApiOptions {
 
     point_at(recipe.plan_rows, options_.plan_rows, options_.plan_count);
     point_at(shapes_, options_.shapes, options_.shape_count);
+    point_at(axis_names_, options_.axis_names, options_.axis_name_count);
+    point_at(dims_, options_.dims, options_.dim_count);
     point_at(frozen_, options_.frozen, options_.frozen_count);
     point_at(examples_, options_.examples, options_.example_count);
     point_at(outputs_, options_.outputs, options_.output_count);
@@ -48,6 +56,16 @@ class ApiOptions {
   }
 
  private:
+  void add_shape(const std::string& input, const std::vector<Recipe::Size>& sizes) {
+    Shape& extents = extents_.emplace_back();
+    for (const Recipe::Size& size : sizes) {
+      const auto* name = std::get_if<std::string>(&size);
+      if (name) axis_names_.push_back({input.c_str(), extents.size(), name->c_str()});
+      extents.push_back(name ? 0 : std::get<std::int64_t>(size));
+    }
+    shapes_.push_back({input.c_str(), extents.data(), extents.size()});
+  }
+
   template <class Item>
   static void point_at(const std::vector<Item>& items, const Item*& first, std::size_t& count) {
     first = items.data();
@@ -55,7 +73,11 @@ class ApiOptions {
   }
 
   jink_cook_options options_;
+  std::list<Shape> extents_;
   std::vector<jink_cook_shape> shapes_;
+  std::vector<jink_cook_axis_name> axis_names_;
+  std::vector<jink_cook_dim> dims_;
+  jink_cook_dim stream_{};
   std::vector<jink_cook_value> frozen_;
   std::vector<jink_cook_value> examples_;
   std::vector<const char*> outputs_;
@@ -64,12 +86,44 @@ class ApiOptions {
   std::string explanation_;
 };
 
-std::int64_t parse_extent(const std::string& text) {
-  if (to_lower(text) == "n") return JINK_BATCH;
-  if (text.find_first_not_of("0123456789") != std::string::npos) {
-    fail("expected sizes between commas, with N for the batch axis, not {}", quote(text));
+constexpr std::int64_t largest_size = 0x7fff'ffff;
+
+std::int64_t parse_count(std::string_view text) {
+  return static_cast<std::int64_t>(parse_integer(text, 0, largest_size));
+}
+
+bool is_number(std::string_view text) { return !text.empty() && text.find_first_not_of("0123456789") == text.npos; }
+
+bool is_batch(std::string_view text) { return text == "N" || text == "n" || text == "-1"; }
+
+// "N,3,height,width", or "1x3x224x224". A name may hold an x, so x separates sizes only after a leading number or N.
+std::vector<Recipe::Size> parse_shape(std::string text) {
+  const std::string_view first = trim(std::string_view(text).substr(0, text.find_first_of("xX")));
+  if (text.find(',') == std::string::npos && (is_number(first) || is_batch(first))) {
+    std::ranges::replace_if(text, [](char letter) { return letter == 'x' || letter == 'X'; }, ',');
   }
-  return static_cast<std::int64_t>(parse_integer(text, 0, std::uint64_t{1} << 40));
+  std::vector<Recipe::Size> sizes;
+  for (const std::string& item : split_list(text)) {
+    if (is_batch(item)) {
+      sizes.emplace_back(JINK_BATCH);
+    } else if (is_number(item)) {
+      sizes.emplace_back(parse_count(item));
+    } else if (item.find_first_of("0123456789+-.?*") != 0 && item != "None") {
+      sizes.emplace_back(item);
+    } else {
+      fail("expected sizes or names between commas, with N for the batch axis, not {}", quote(item));
+    }
+  }
+  return sizes;
+}
+
+Recipe::Dim parse_dim(std::string_view assignment) {
+  const auto [name, sizes] = split_assignment(assignment, "NAME=32 or NAME=1..128");
+  const std::size_t dots = sizes.find("..");
+  const std::int64_t least = parse_count(sizes.substr(0, dots));
+  const std::int64_t most = dots == std::string::npos ? least : parse_count(sizes.substr(dots + 2));
+  if (least > most) fail("expected the smaller size first, not {}", quote(sizes));
+  return {.name = name, .least = least, .most = most};
 }
 
 void set_limit(jink_cook_limits& limits, const std::string& assignment) {
@@ -89,25 +143,31 @@ jink_weights parse_weights(std::string_view text) {
 }  // namespace
 
 void Recipe::add_shape(std::string_view assignment) {
-  const auto [input, extents] = split_assignment(assignment, "INPUT=N,576");
-  Shape shape;
-  for (const std::string& extent : split_list(extents)) shape.push_back(parse_extent(extent));
-  shapes.emplace_back(input, shape);
+  const auto [input, text] = split_assignment(assignment, "INPUT=N,576");
+  shapes.emplace_back(input, parse_shape(text));
 }
 
 void Recipe::add_frozen(std::string_view assignment) { frozen.push_back(split_assignment(assignment, "INPUT=VALUE")); }
 
 bool Recipe::needs_source() const {
-  return !shapes.empty() || !frozen.empty() || !outputs.empty() || !states.empty() || !noise.empty() ||
-         plain.weights != JINK_WEIGHTS_F32 || plain.strip_names || plain.skip_optimizer || plain.skip_winograd ||
-         plain.skip_conventions;
+  return !shapes.empty() || !dims.empty() || stream || plain.bound != 0 || !frozen.empty() || !outputs.empty() ||
+         !states.empty() || !noise.empty() || plain.weights != JINK_WEIGHTS_F32 || plain.strip_names ||
+         plain.skip_optimizer || plain.skip_winograd || plain.skip_conventions;
 }
 
 void define_recipe_flags(Command command, Recipe& recipe) {
   command.option("--batch", "1,2,4,8", "The row counts to make plans for",
                  into_list(recipe.plan_rows, integer_in<std::uint32_t>(1, JINK_MAX_PLAN_ROWS)));
-  command.option("--shape", "INPUT=N,576", "An input's shape, with N for the batch axis",
+  command.option("--shape", "INPUT=N,576", "An input's shape, with N for the batch axis, and names for --dim",
                  [&](const std::string& text) { recipe.add_shape(text); });
+  command.option("--dim", "NAME=32|1..128", "Fix a named dimension, or let it change from run to run between bounds",
+                 [&](const std::string& text) { recipe.dims.push_back(parse_dim(text)); });
+  command.option("--bound", "N", "The most for each length or loop that the data decide",
+                 into(recipe.plain.bound, integer_in<std::int64_t>(1, largest_size)));
+  command.option("--stream", "NAME=64|1..512", "Run a named dimension a block at a time", [&](const std::string& text) {
+    if (recipe.stream) fail("only one dimension can be streamed");
+    recipe.stream = parse_dim(text);
+  });
   command.option("--freeze", "INPUT=VALUE", "Turn an input into a constant",
                  [&](const std::string& text) { recipe.add_frozen(text); });
   command.option("--output", "TENSOR", "Replace the outputs by the named tensors, inner ones included",

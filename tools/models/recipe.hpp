@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "jink/cook.hpp"
@@ -17,15 +19,24 @@ namespace jink::tools {
 struct Recipe {
   using Pairs = std::vector<std::pair<std::string, std::string>>;
 
+  using Size = std::variant<std::int64_t, std::string>;  // A number, JINK_BATCH, or a dimension's name.
+
+  struct Dim {
+    std::string name;
+    std::int64_t least, most;
+  };
+
   std::vector<std::uint32_t> plan_rows;
-  std::vector<std::pair<std::string, Shape>> shapes;
+  std::vector<std::pair<std::string, std::vector<Size>>> shapes;
+  std::vector<Dim> dims;
+  std::optional<Dim> stream;
   Pairs frozen;  // An input, and its value as text.
   std::vector<std::string> outputs;
   Pairs states;  // An output, and the input that it feeds.
   std::vector<std::string> noise;
   Arrays examples;
 
-  // The options that hold no pointer: weights, target, limits and switches.
+  // The options that hold no pointer: weights, target, bound, limits and switches.
   jink_cook_options plain{};
 
   // These read INPUT=N,576 and INPUT=VALUE.

@@ -11,9 +11,14 @@ from . import _native
 from ._tensor import DTYPES, as_bytes
 
 Source = str | os.PathLike[str] | bytes
+Sizes = int | tuple[int, int]  # One size, or the least and the most.
 
 BATCH = -1  # JINK_BATCH.
 WEIGHTS = ("f32", "f16", "int8")  # In the order of jink_weights.
+
+
+def _range_of(sizes: Sizes) -> tuple[int, int]:
+    return (sizes[0], sizes[1]) if isinstance(sizes, Sequence) else (sizes, sizes)
 
 
 def cook(
@@ -21,7 +26,10 @@ def cook(
     output: str | os.PathLike[str] | None = None,
     *,
     batch: Sequence[int] = (),
-    shapes: Mapping[str, Sequence[int | Literal["N"]]] | None = None,
+    shapes: Mapping[str, Sequence[int | str]] | None = None,
+    dims: Mapping[str, Sizes] | None = None,
+    bound: int = 0,
+    stream: tuple[str, Sizes] | None = None,
     freeze: Mapping[str, ArrayLike] | None = None,
     outputs: Sequence[str] = (),
     state: Mapping[str, str] | None = None,
@@ -35,12 +43,23 @@ def cook(
 
     With `output` the result also replaces that file, atomically. The options are the program's flags. `state` maps
     each output to the input that it feeds. `files` holds the external data of a model that is given as bytes.
+    `dims={"time": (1, 128)}` is `--dim time=1..128`, and `stream=("time", 64)` is `--stream time=64`.
     """
     if weights not in WEIGHTS:
         raise ValueError(f"weights must be one of {', '.join(WEIGHTS)}")
     recipe = _native.Recipe()
     recipe.batch = list(batch)
-    recipe.shapes = {name: [BATCH if n == "N" else n for n in shape] for name, shape in (shapes or {}).items()}
+    shapes = shapes or {}
+    recipe.shapes = {name: [BATCH if isinstance(n, str) else n for n in shape] for name, shape in shapes.items()}
+    recipe.axis_names = [
+        (name, axis, n)
+        for name, shape in shapes.items()
+        for axis, n in enumerate(shape)
+        if isinstance(n, str) and n != "N"
+    ]
+    recipe.dims = {name: _range_of(sizes) for name, sizes in (dims or {}).items()}
+    recipe.bound = bound
+    recipe.stream = None if stream is None else (stream[0], _range_of(stream[1]))
     values = {name: np.asarray(value) for name, value in (freeze or {}).items()}
     for name, value in values.items():
         if value.dtype not in DTYPES:

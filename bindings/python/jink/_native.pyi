@@ -15,6 +15,10 @@ def cook(source: str | _Bytes, recipe: Recipe, output: str | None) -> bytes: ...
 class Recipe:
     batch: Sequence[int]
     shapes: dict[str, list[int]]
+    axis_names: list[tuple[str, int, str]]
+    dims: dict[str, tuple[int, int]]
+    bound: int
+    stream: tuple[str, tuple[int, int]] | None
     frozen: dict[str, tuple[int, list[int], _Bytes]]
     outputs: Sequence[str]
     state: dict[str, str]

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
@@ -14,6 +15,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 using Shape = std::vector<std::int64_t>;
+using Range = std::pair<std::int64_t, std::int64_t>;
 using Files = std::map<std::string, Bytes>;
 using Source = std::variant<std::string, Bytes>;  // A path, or the file itself.
 
@@ -21,6 +23,10 @@ using Source = std::variant<std::string, Bytes>;  // A path, or the file itself.
 struct Recipe {
   std::vector<std::uint32_t> batch;
   std::map<std::string, Shape> shapes;
+  std::vector<std::tuple<std::string, std::size_t, std::string>> axis_names;  // Input, axis and name.
+  std::map<std::string, Range> dims;
+  std::int64_t bound = 0;
+  std::optional<std::pair<std::string, Range>> stream;
   std::map<std::string, std::tuple<int, Shape, Bytes>> frozen;
   Names outputs;
   std::map<std::string, std::string> state;
@@ -49,6 +55,12 @@ bool fetch(void* context, const char* path, const void** bytes, std::size_t* siz
 Cooked cook_source(const Source& source, Recipe& recipe) {
   std::vector<jink_cook_shape> shapes;
   for (const auto& [name, shape] : recipe.shapes) shapes.push_back({name.c_str(), shape.data(), shape.size()});
+  std::vector<jink_cook_axis_name> axis_names;
+  for (const auto& [input, axis, name] : recipe.axis_names) axis_names.push_back({input.c_str(), axis, name.c_str()});
+  std::vector<jink_cook_dim> dims;
+  for (const auto& [name, range] : recipe.dims) dims.push_back({name.c_str(), range.first, range.second});
+  jink_cook_dim stream{};
+  if (recipe.stream) stream = {recipe.stream->first.c_str(), recipe.stream->second.first, recipe.stream->second.second};
   std::vector<jink_cook_value> frozen;
   for (const auto& [name, value] : recipe.frozen) {
     const auto& [type, shape, data] = value;
@@ -78,7 +90,13 @@ Cooked cook_source(const Source& source, Recipe& recipe) {
       .explain_context = &explanation,
       .weights = jink_weights(recipe.weights),
       .strip_names = recipe.strip_names,
-      .skip_winograd = !recipe.winograd};
+      .skip_winograd = !recipe.winograd,
+      .dims = dims.data(),
+      .dim_count = dims.size(),
+      .axis_names = axis_names.data(),
+      .axis_name_count = axis_names.size(),
+      .bound = recipe.bound,
+      .stream = recipe.stream ? &stream : nullptr};
 
   jink_error error;
   const auto* bytes = std::get_if<Bytes>(&source);
@@ -105,6 +123,10 @@ void bind_cook(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("batch", &Recipe::batch)
       .def_rw("shapes", &Recipe::shapes)
+      .def_rw("axis_names", &Recipe::axis_names)
+      .def_rw("dims", &Recipe::dims)
+      .def_rw("bound", &Recipe::bound)
+      .def_rw("stream", &Recipe::stream)
       .def_rw("frozen", &Recipe::frozen)
       .def_rw("outputs", &Recipe::outputs)
       .def_rw("state", &Recipe::state)

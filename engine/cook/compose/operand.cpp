@@ -163,7 +163,8 @@ std::size_t table_size(const Builder& builder, const Shape& shape) {
   const std::int64_t limit = std::min(builder.limits().tensor_bytes, builder.limits().fold_bytes);
   const std::int64_t count = element_count(shape);
   if (count > limit / std::int64_t{sizeof(float)}) {
-    fail(Fault::limit, "it needs a table of shape {}, which is over the limit of {} bytes", to_string(shape), limit);
+    fail(limit == builder.limits().fold_bytes ? Limit::fold_bytes : Limit::tensor_bytes,
+         "it needs a table of shape {}, which is over the limit of {} bytes", to_string(shape), limit);
   }
   return static_cast<std::size_t>(count);
 }

@@ -68,7 +68,7 @@ struct Builder::State {
   Value add_constant(Tensor tensor) { return add_value({tensor.type(), tensor.shape(), std::move(tensor)}, {}); }
 
   [[noreturn]] void fail_on_nodes() const {
-    fail(Fault::limit, "the graph has more nodes than the limit of {}", limits.nodes);
+    fail(Limit::nodes, "the graph has more nodes than the limit of {}", limits.nodes);
   }
 
   // The innermost scope that one of the values belongs to.
@@ -85,10 +85,11 @@ struct Builder::State {
   void open_scope(const RepeatBegin& begin) {
     const std::int64_t outer = scopes[open_scopes.back()].iterations;
     if (std::ssize(open_scopes) > limits.nesting) {
-      fail(Fault::limit, "loops are nested deeper than the limit of {}", limits.nesting);
+      fail(Limit::nesting, "loops are nested deeper than the limit of {}", limits.nesting);
     }
     if (begin.count > limits.repeat_count / outer) {
-      fail(Fault::limit, "a loop of {} iterations passes the limit of {} in all", begin.count, limits.repeat_count);
+      fail(Limit::repeat_count, "a loop of {} iterations passes the limit of {} in all", begin.count,
+           limits.repeat_count);
     }
     open_scopes.push_back(scopes.size());
     scopes.push_back({{}, outer * begin.count});
@@ -195,7 +196,8 @@ Tensor Builder::State::compute(Value value, std::string_view what) {
     std::vector<ValueInfo> results;
     for (const Value output : node.outputs) results.push_back(at(output));
     if (!budget.spend(node.op, arguments, results)) {
-      fail(Fault::limit, "computing {} while cooking passes the limit of {} folded bytes", what, limits.fold_bytes);
+      fail(Limit::fold_bytes, "computing {} while cooking passes the limit of {} folded bytes", what,
+           limits.fold_bytes);
     }
     const std::vector<Tensor> tensors = cache->fold(node.op, arguments, results);
     for (std::size_t i = 0; i < tensors.size(); ++i) {

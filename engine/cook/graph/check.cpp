@@ -91,7 +91,7 @@ void check(const Graph& graph) {
     try {
       checker.visit(node);
     } catch (const Error& error) {
-      fail(error.fault, "node {} ({} '{}'): {}", index, describe(node.op), node.name, error.what());
+      throw error.at_node(node.name).within(fmt::format("node {} ({} '{}')", index, describe(node.op), node.name));
     }
   }
   checker.finish();

@@ -469,15 +469,17 @@ void check_range(std::int64_t number, std::int64_t least, const char* what) {
 }
 
 void check_size(Type type, const Shape& shape, const Limits& limits) {
-  const std::int64_t most_axes = std::min<std::int64_t>(limits.rank, kernels::max_axes);
-  if (std::ssize(shape) > most_axes) {
-    fail(Fault::limit, "a tensor has rank {}, past the limit of {}", shape.size(), most_axes);
+  if (shape.size() > std::size_t{kernels::max_axes}) {
+    fail(Fault::limit, "a tensor has rank {}, and Jink runs none above {}", shape.size(), kernels::max_axes);
+  }
+  if (std::ssize(shape) > limits.rank) {
+    fail(Limit::rank, "a tensor has rank {}, past the limit of {}", shape.size(), limits.rank);
   }
   const std::int64_t count = element_count(shape);
   const std::int64_t bytes = count * static_cast<std::int64_t>(size_of(type));
   if (bytes > limits.tensor_bytes) {
-    fail(Fault::limit, "a tensor of {} {} takes {} bytes, past the limit of {}", name_of(type), to_string(shape), bytes,
-         limits.tensor_bytes);
+    fail(Limit::tensor_bytes, "a tensor of {} {} takes {} bytes, past the limit of {}", name_of(type), to_string(shape),
+         bytes, limits.tensor_bytes);
   }
   check_range(count, 0, "a tensor's number of elements");
   for (const std::int64_t extent : shape) check_range(extent, 0, "an extent");

@@ -29,7 +29,12 @@ bool fits(const DeclaredInput& input, const Shape& shape) {
   });
 }
 
-Shape checked_shape(const DeclaredInput& input, const Shape& shape) {
+Shape checked_shape(const DeclaredInput& input, const std::vector<Size>& sizes) {
+  Shape shape;
+  for (const Size& size : sizes) {
+    if (const auto* name = std::get_if<std::string>(&size)) fail(Fault::bad_option, "'{}' has no size", *name);
+    shape.push_back(std::get<std::int64_t>(size));
+  }
   const auto negative = std::ranges::count_if(shape, [](std::int64_t extent) { return extent < 0; });
   if (negative > 1 || negative != std::ranges::count(shape, batch_extent)) {
     fail(Fault::bad_option, "{}: a shape has at most one N, and no negative extent", shape_flag(input.name, shape));

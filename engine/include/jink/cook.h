@@ -28,6 +28,20 @@ typedef struct jink_cook_shape {
   size_t rank;
 } jink_cook_shape;
 
+/* Gives a name to one axis of an entry in `shapes`, whose extent there is then ignored. */
+typedef struct jink_cook_axis_name {
+  const char* input;
+  size_t axis;
+  const char* name;
+} jink_cook_axis_name;
+
+/* The sizes of a named dimension, wherever it occurs. With `least` below `most` it is a length: each run has its own.
+ */
+typedef struct jink_cook_dim {
+  const char* name;
+  int64_t least, most;
+} jink_cook_dim;
+
 /* A value for an input, as text or as a tensor. It is converted to the input's type, which must be able to hold it. */
 typedef struct jink_cook_value {
   const char* input;
@@ -77,6 +91,22 @@ typedef struct jink_resolver {
   void* context;
 } jink_resolver;
 
+/* An option that would get past a failure, spelled as the `cook` program's flag: --OPTION NAME=VALUE. */
+typedef struct jink_cook_remedy {
+  const char* option; /* "shape", "dim", "freeze", "limit" and so on. */
+  const char* name;   /* The input, dimension or limit. Empty for an option that takes only a value. */
+  const char* value;  /* Empty where only the user knows it. */
+} jink_cook_remedy;
+
+/* Why a cook failed. No text is null. Later releases add fields at the end. */
+typedef struct jink_cook_failure {
+  jink_status status;
+  const char* message; /* The whole of it, which may have several lines. */
+  const char* node;    /* The name of the source's node. Empty if it has none, or if no one node is at fault. */
+  const jink_cook_remedy* remedies; /* Apply all of them. */
+  size_t remedy_count;
+} jink_cook_failure;
+
 typedef struct jink_cook_options {
   /* The row counts that the file names for its plans: 1, 2, 4 and 8 by default. */
   const uint32_t* plan_rows;
@@ -123,7 +153,23 @@ typedef struct jink_cook_options {
   bool draw;             /* Fills jink_cooked_info.graphviz. */
 
   jink_cook_limits limits;
-  uint64_t reserved[16];
+
+  const jink_cook_dim* dims;
+  size_t dim_count;
+
+  const jink_cook_axis_name* axis_names;
+  size_t axis_name_count;
+
+  /* The most for each length or loop that the data decide and the graph does not bound. */
+  int64_t bound;
+
+  /* The dimension to run a block at a time, and the sizes that a block may have. */
+  const jink_cook_dim* stream;
+
+  /* Called on failure, with `explain_context`. The failure lasts only as long as the call. */
+  void (*on_failure)(void* context, const jink_cook_failure* failure);
+
+  uint64_t reserved[9];
 } jink_cook_options;
 
 /* ---- Cooking ---- */

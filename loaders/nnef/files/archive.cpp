@@ -58,7 +58,7 @@ Entries list_entries(std::span<const std::byte> tar, const graph::Limits& limits
   for (int status = 0; (status = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail_reading(reader.get());
     if (std::cmp_greater(entries.size(), limits.nodes)) {
-      fail(Fault::limit, "the archive holds more files than the limit of {} nodes", limits.nodes);
+      fail(graph::Limit::nodes, "the archive holds more files than the limit of {} nodes", limits.nodes);
     }
     if (const char* link = archive_entry_hardlink(entry)) {
       const auto target = entries.find(normalize_path(link));

@@ -143,7 +143,7 @@ Tensor read_tensor_file(const cook::Bytes& file, const graph::Limits& limits) {
          graph::to_string(shape), header.bits);
   }
   if (count > limits.tensor_bytes / size) {
-    fail(Fault::limit, "it is larger than the limit of {} bytes for a tensor", limits.tensor_bytes);
+    fail(graph::Limit::tensor_bytes, "it is larger than the limit of {} bytes for a tensor", limits.tensor_bytes);
   }
 
   if (type == Type::f16) return widen_halves(shape, data);

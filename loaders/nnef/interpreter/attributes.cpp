@@ -85,7 +85,7 @@ Item join(const Item& left, const Item& right) {
 Item repeat(const Item& sequence, std::int64_t times, std::int64_t most_weight) {
   if (times < 0) fail(Fault::invalid_model, "cannot repeat {} {} times", sequence.kind_name(), times);
   if (times > most_weight / sequence.weight()) {
-    fail(Fault::limit, "repeating {} {} times passes the limit on nodes", sequence.kind_name(), times);
+    fail(graph::Limit::nodes, "repeating {} {} times passes the limit on nodes", sequence.kind_name(), times);
   }
   if (const auto* text = sequence.find<std::string>()) {
     std::string repeated;

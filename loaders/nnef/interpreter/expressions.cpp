@@ -32,12 +32,12 @@ const Operation& operation_of(std::string_view spelling) {
 Item Interpreter::evaluate(const Expression& expression) {
   const std::int64_t nesting = builder_.limits().nesting;
   if (++depth_ / depth_per_nesting > nesting) {
-    fail(Fault::limit, "expressions and fragments are nested deeper than the limit of {} allows", nesting);
+    fail(graph::Limit::nesting, "expressions and fragments are nested deeper than the limit of {} allows", nesting);
   }
   Item item = compute(expression);
   --depth_;
   spend(item.weight());
-  if (item.depth() > nesting) fail(Fault::limit, "arrays are nested deeper than the limit of {}", nesting);
+  if (item.depth() > nesting) fail(graph::Limit::nesting, "arrays are nested deeper than the limit of {}", nesting);
   return item;
 }
 

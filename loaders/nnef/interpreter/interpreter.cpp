@@ -70,7 +70,7 @@ Interpreter::Interpreter(const Model& model, Variables& variables, Builder& buil
 
 void Interpreter::spend(std::int64_t work) {
   if (work > work_left_) {
-    fail(Fault::limit, "fragments and arrays expand to more than the limit of {} nodes allows",
+    fail(graph::Limit::nodes, "fragments and arrays expand to more than the limit of {} nodes allows",
          builder_.limits().nodes);
   }
   work_left_ -= work;
@@ -128,7 +128,7 @@ void Interpreter::execute(const Assignment& assignment) {
     const bool stores = assignment.value.kind == Kind::invocation && model_.quantizations.contains(name);
     assign(assignment.target, stores ? evaluate_invocation(assignment.value, true) : evaluate(assignment.value));
   } catch (const graph::Error& error) {
-    throw error.within(fmt::format("{}: '{}'", model_.graph_text.place_of(assignment.value.text), name));
+    throw error.at_node(name).within(fmt::format("{}: '{}'", model_.graph_text.place_of(assignment.value.text), name));
   }
 }
 
@@ -183,7 +183,8 @@ Item Interpreter::run(const Operation& operation, Arguments arguments, Generic g
 
 std::vector<Item> Interpreter::expand(const Fragment& fragment, Arguments arguments, Generic generic) {
   if (std::ssize(frames_) > builder_.limits().nesting) {
-    fail(Fault::limit, "fragments are recursive, or nested deeper than the limit of {}", builder_.limits().nesting);
+    fail(graph::Limit::nesting, "fragments are recursive, or nested deeper than the limit of {}",
+         builder_.limits().nesting);
   }
   const auto count = std::ssize(fragment.parameters);
   spend(count * count / 16 + count + std::ssize(fragment.results) + 1);

@@ -70,12 +70,13 @@ void ExpressionParser::fail_expecting(std::string_view what) const {
 
 void ExpressionParser::require_depth(std::int64_t depth) const {
   if (depth <= limits_.nesting) return;
-  text_.fail_at(token().text, Fault::limit, fmt::format("nested deeper than the limit of {}", limits_.nesting));
+  text_.fail_at(token().text, graph::Limit::nesting,
+                fmt::format("nested deeper than the limit of {}", limits_.nesting));
 }
 
 void ExpressionParser::count_expression() {
   if (++expression_count_ / expressions_per_node <= limits_.nodes) return;
-  text_.fail_at(token().text, Fault::limit,
+  text_.fail_at(token().text, graph::Limit::nodes,
                 fmt::format("more expressions than the limit of {} nodes allows", limits_.nodes));
 }
 

@@ -40,12 +40,12 @@ std::string Text::place_of(std::string_view part) const {
   return fmt::format("{}:{}:{}", name_, line, width_of(line_before(part)) + 1);
 }
 
-void Text::fail_at(std::string_view part, graph::Fault fault, std::string_view message) const {
+void Text::fail_at(std::string_view part, graph::Cause cause, std::string_view message) const {
   std::string_view left = line_before(part);
   if (left.size() > shown_each_side) left.remove_prefix(left.size() - shown_each_side);
   std::string_view right(part.data(), characters_.data() + characters_.size());
   right = right.substr(0, std::min(right.find_first_of("\r\n"), shown_each_side));
-  graph::fail(fault, "{}: {}\n  {}{}\n  {}^", place_of(part), message, without_controls(left), without_controls(right),
+  graph::fail(cause, "{}: {}\n  {}{}\n  {}^", place_of(part), message, without_controls(left), without_controls(right),
               std::string(width_of(left), ' '));
 }
 

@@ -19,7 +19,7 @@ class Text {
   std::string place_of(std::string_view part) const;
 
   // Throws the message, with the place of `part` and the line that holds it.
-  [[noreturn]] void fail_at(std::string_view part, graph::Fault fault, std::string_view message) const;
+  [[noreturn]] void fail_at(std::string_view part, graph::Cause cause, std::string_view message) const;
 
  private:
   std::string_view line_before(std::string_view part) const;

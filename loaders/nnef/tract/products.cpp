@@ -25,7 +25,7 @@ Equation read_equation(const Call& call) {
   const auto add_label = [&](Ints& labels, char label) {
     if (label != ' ') labels.push_back(label);
     if (std::ssize(labels) > call.builder.limits().rank) {
-      fail(Fault::limit, "the equation passes the limit of {} axes", call.builder.limits().rank);
+      fail(graph::Limit::rank, "the equation passes the limit of {} axes", call.builder.limits().rank);
     }
   };
   Equation equation;

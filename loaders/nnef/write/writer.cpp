@@ -97,7 +97,7 @@ void Writer::write_node(const Node& node) {
         },
         node.op);
   } catch (const graph::Error& error) {
-    throw error.within(fmt::format("NNEF cannot express node '{}'", node.name));
+    throw error.at_node(node.name).within(fmt::format("NNEF cannot express node '{}'", node.name));
   }
 }
 

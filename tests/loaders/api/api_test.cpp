@@ -100,6 +100,32 @@ TEST_CASE("wrong calls give a status") {
   check_mentions(refusal(model_text, {.frozen = &short_of_bytes, .frozen_count = 1}).message, "needs 4 bytes");
 }
 
+TEST_CASE("a failure gives its node, and the flag that raises a limit, as data") {
+  const auto keep = [](void* context, const jink_cook_failure* failure) {
+    REQUIRE(failure->remedy_count == 1);
+    const jink_cook_remedy& remedy = failure->remedies[0];
+    *static_cast<std::string*>(context) = fmt::format("{} {} {}", failure->node, remedy.option, remedy.name);
+  };
+  const std::string wide = "version 1.0; graph g(x) -> (y) { x = external(shape = [1]); y = tile(x, repeats = [99]); }";
+  std::string data;
+  const jink_error error =
+      refusal(wide, {.explain_context = &data, .limits = {.tensor_bytes = 99}, .on_failure = keep});
+  check_mentions(error.message, "; raise it with --limit tensor-bytes=");
+  CHECK(data == "y limit tensor-bytes");
+  check_mentions(refusal(wide, {.limits = {.file_bytes = 10}}).message, "--limit file-bytes=");
+  check_mentions(refusal(model_text, {.limits = {.rank = 1}}).message, "--limit rank=");
+}
+
+TEST_CASE("sizes that contradict themselves are refused") {
+  const jink_cook_dim backwards{"t", 8, 2}, empty{"t", 0, 0}, twice[] = {{"t", 1, 2}, {"t", 2, 2}};
+  const jink_cook_axis_name stray{"x", 1, "t"};
+  check_mentions(refusal(model_text, {.dims = &backwards, .dim_count = 1}).message, "smaller comes first");
+  check_mentions(refusal(model_text, {.dims = twice, .dim_count = 2}).message, "twice");
+  check_mentions(refusal(model_text, {.stream = &empty}).message, "from 1");
+  check_mentions(refusal(model_text, {.dims = twice, .dim_count = 1, .stream = twice}).message, "both name");
+  check_mentions(refusal(model_text, {.axis_names = &stray, .axis_name_count = 1}).message, "none of the shapes");
+}
+
 TEST_CASE("a long message keeps its end, and names stay text") {
   const std::string name = "\x1b[31m" + std::string(900, 'n');
   const char* const noise = name.c_str();
