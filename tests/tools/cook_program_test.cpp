@@ -28,7 +28,9 @@ TEST_CASE("a failed cook leaves the old output, and none replaces its source") {
   CHECK_HOLDS(folder.refuse("cook missing.onnx -o old.jink"), "missing.onnx");
   CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --limit nodes=1"), "limit");
   CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --shape z=N,2"), "'z'");
-  CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --shape x=1x2"), "between commas");
+  CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --shape x=1.5,2"), "between commas");
+  CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --dim t=8..2"), "smaller size first");
+  CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --stream t"), "NAME=1..128");
   CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --shape x"), "INPUT=N,576");
   CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --batch 0"), "--batch");
   CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --weights f8"), "f32, f16, int8");
@@ -65,6 +67,10 @@ TEST_CASE("shapes, frozen inputs, state and inner outputs reach the cooked file"
   const std::string report = folder.succeed(
       "cook --shape x=N,2 --shape memory=n,2 --freeze gain=-3 --output y --output next --state next=memory m.onnx");
   CHECK_HOLDS(report, "state, from next");
+  folder.succeed(
+      "cook --shape x=-1x2 --shape memory=Nx2 --freeze gain=-3 --output y --output next --state next=memory m.onnx -o "
+      "same.jink");
+  CHECK(folder.read("same.jink") == folder.read("m.jink"));
   folder.write_arrays("in.npz", {make_array("x", {1, 2}, {1, 2})});
   CHECK_HOLDS(folder.call("jink run m.jink --input in.npz --save out.npz").err, "starts at zero");
   CHECK(folder.read_arrays("out.npz") == Arrays{make_array("y", {1, 2}, {-3, -6}), make_array("next", {1, 2}, {1, 2})});
