@@ -36,9 +36,10 @@ optimize::Options optimizer_options(const Options& options) {
 
 Result cook(std::unique_ptr<Source> source, const Options& options) {
   const linalg::FloatMode mode;  // So that the host's rounding mode never shows in the file.
-  Signature signature{.plan_rows = checked_plan_rows(options.plan_rows), .metadata = source->metadata()};
+  Signature signature{.plan_rows = checked_plan_rows(options.plan_rows)};
   Imported row = import_row(*source, options);
   Report report{.source_nodes = source->node_count(), .notes = std::move(row.notes)};
+  signature.metadata = source->metadata();
   source.reset();
   signature.inputs = std::move(row.inputs);
   signature.outputs = std::move(row.outputs);

@@ -45,7 +45,7 @@ class Source {
   virtual ~Source() = default;
 
   virtual std::vector<DeclaredInput> inputs() const = 0;
-  virtual Metadata metadata() const = 0;
+  virtual Metadata metadata() const = 0;  // After an import, it also names the labels of the outputs.
   virtual std::size_t node_count() const = 0;
 
   // Adds the model to `builder`, with a value for each of `inputs()`. Returns the tensors named in `outputs`, inner

@@ -34,7 +34,7 @@ bool Call::wants(std::size_t output) const {
 }
 
 Operand Call::constant(Tensor tensor) const { return operand(builder().constant(std::move(tensor))); }
-Operand Call::constant(Weight& weight) const { return declared(constant(weight.tensor()), weight.element()); }
+Operand Call::constant(Weight& weight) const { return as_tensor(item_of(builder(), weight), "its value"); }
 
 Operand Call::input(std::size_t index) {
   const std::optional<Operand> found = optional_input(index);
@@ -43,6 +43,24 @@ Operand Call::input(std::size_t index) {
 }
 
 std::optional<Operand> Call::optional_input(std::size_t index) {
+  const std::optional<Item> found = optional_item(index);
+  if (!found) return std::nullopt;
+  return as_tensor(*found, node_.inputs[index]);
+}
+
+Item Call::item(std::size_t index) {
+  std::optional<Item> found = optional_item(index);
+  if (!found) invalid("input {} is missing", index);
+  return std::move(*found);
+}
+
+Items Call::items(std::size_t first) {
+  Items found;
+  for (std::size_t i = first; i < inputs_.size(); ++i) found.push_back(item(i));
+  return found;
+}
+
+std::optional<Item> Call::optional_item(std::size_t index) {
   if (index >= inputs_.size()) return std::nullopt;
   inputs_read_[index] = true;
   return inputs_[index];
@@ -90,7 +108,15 @@ Element Call::element(std::string_view name, std::optional<Element> fallback) {
 }
 
 Operands Call::run(const Graph& body, const Operands& arguments, const Names& wanted) {
-  Operands results = scope_.subgraph_scope(body).import(arguments, wanted);
+  Operands tensors;
+  for (const Item& result : run_on_items(body, {arguments.begin(), arguments.end()}, wanted)) {
+    tensors.push_back(as_tensor(result, "an output of its body"));
+  }
+  return tensors;
+}
+
+Items Call::run_on_items(const Graph& body, const Items& arguments, const Names& wanted) {
+  Items results = scope_.subgraph_scope(body).import(arguments, wanted);
   builder().set_name(std::string(node_.name));
   return results;
 }

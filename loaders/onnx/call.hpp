@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "loaders/onnx/model.hpp"
+#include "loaders/onnx/item.hpp"
 
 namespace jink::onnx {
 
@@ -49,7 +49,12 @@ class Call {
   Operand input(std::size_t index);
   std::optional<Operand> optional_input(std::size_t index);
   Operands inputs(std::size_t first = 0);
-  void ignore_input(std::size_t index) { optional_input(index); }
+  void ignore_input(std::size_t index) { optional_item(index); }
+
+  // The inputs above are tensors of numbers. These may also be sequences, optionals or texts.
+  Item item(std::size_t index);
+  std::optional<Item> optional_item(std::size_t index);
+  Items items(std::size_t first = 0);
 
   // Inputs that must be known while cooking, called `what` in errors.
   const Tensor& known_input(std::size_t index, std::string_view what);
@@ -98,9 +103,11 @@ class Call {
   // Imports a subgraph of this node, as far as the wanted tensors need it.
   Operands run(const Graph& body, const Operands& arguments, const Names& wanted);
   Operands run(const Graph& body, const Operands& arguments) { return run(body, arguments, body.outputs); }
+  Items run_on_items(const Graph& body, const Items& arguments, const Names& wanted);
 
   // For the importer.
-  const std::vector<std::optional<Operand>>& all_inputs() const { return inputs_; }
+  const std::vector<std::optional<Item>>& all_inputs() const { return inputs_; }
+  void replace_input(std::size_t index, const Operand& tensor) { inputs_[index] = tensor; }
   const std::vector<const Attribute*>& attributes() const { return attributes_; }
   void refuse_what_was_not_read() const;
 
@@ -109,7 +116,7 @@ class Call {
 
   Scope& scope_;
   const Node& node_;
-  std::vector<std::optional<Operand>> inputs_;
+  std::vector<std::optional<Item>> inputs_;
   std::vector<const Attribute*> attributes_;  // For each of the node's, with references followed. Null if left out.
   std::vector<bool> inputs_read_, attributes_read_;
 };

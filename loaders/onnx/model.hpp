@@ -23,12 +23,15 @@ using graph::Tensor;
 using Floats = std::vector<float>;
 using Names = std::vector<std::string_view>;
 
-// A stored tensor. It is decoded to its carrier type on first use, and only once.
+// A stored tensor. It is decoded to its carrier type on first use, and only once. A tensor of strings decodes to the
+// i64 indices 0, 1, 2... into its texts.
 class Weight {
  public:
-  Weight(Element element, std::function<Tensor()> decode) : element_(element), decode_(std::move(decode)) {}
+  Weight(Element element, std::function<Tensor()> decode, Names texts = {})
+      : element_(element), decode_(std::move(decode)), texts_(std::move(texts)) {}
 
   Element element() const { return element_; }
+  const Names& texts() const { return texts_; }
   const Tensor& tensor() {
     if (!tensor_) tensor_ = decode_();
     return *tensor_;
@@ -37,6 +40,7 @@ class Weight {
  private:
   Element element_;
   std::function<Tensor()> decode_;
+  Names texts_;
   std::optional<Tensor> tensor_;
 };
 

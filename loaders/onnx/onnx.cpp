@@ -16,7 +16,12 @@ class OnnxSource final : public cook::Source {
   explicit OnnxSource(Model model) : model_(std::move(model)) {}
 
   std::vector<cook::DeclaredInput> inputs() const override { return model_.inputs; }
-  cook::Metadata metadata() const override { return model_.metadata; }
+  cook::Metadata metadata() const override {
+    cook::Metadata all = model_.metadata;
+    all.insert(all.end(), labels_.begin(), labels_.end());
+    return all;
+  }
+
   std::size_t node_count() const override { return model_.node_count; }
 
   std::vector<graph::Port> import(graph::Builder& builder, const graph::Values& inputs,
@@ -26,9 +31,11 @@ class OnnxSource final : public cook::Source {
     if (refusal.certain) fail(Fault::unsupported, "{}", refusal.message);
 
     Import import{model_, builder, refusal.message};
-    const Operands results = Scope(import).import(carried_inputs(builder, inputs), wanted);
+    const Operands arguments = carried_inputs(builder, inputs);
+    const Items results = Scope(import).import({arguments.begin(), arguments.end()}, wanted);
+    labels_.clear();
     std::vector<graph::Port> ports;
-    for (std::size_t i = 0; i < wanted.size(); ++i) ports.push_back(output_port(wanted[i], results[i]));
+    for (std::size_t i = 0; i < wanted.size(); ++i) add_output(ports, wanted[i], results[i]);
     return ports;
   }
 
@@ -82,7 +89,31 @@ class OnnxSource final : public cook::Source {
     }
   }
 
+  // A sequence "y" becomes the outputs "y.0", "y.1" and so on.
+  void add_output(std::vector<graph::Port>& ports, std::string_view name, const Item& result) {
+    if (const auto* sequence = std::get_if<Sequence>(&result)) {
+      for (std::size_t i = 0; const Operand& tensor : sequence->tensors) {
+        ports.push_back(output_port(fmt::format("{}.{}", name, i++), tensor));
+      }
+    } else if (const auto* texts = std::get_if<Texts>(&result)) {
+      ports.push_back(output_port(name, texts->indices));
+      add_labels(name, texts->texts);
+    } else if (const auto* maps = std::get_if<ScoreMaps>(&result)) {
+      ports.push_back(output_port(name, maps->scores));
+      add_labels(name, maps->labels);
+    } else {
+      ports.push_back(output_port(name, as_tensor(result, fmt::format("output '{}'", name))));
+    }
+  }
+
+  void add_labels(std::string_view output, const std::vector<std::string>& labels) {
+    for (std::size_t i = 0; const std::string& label : labels) {
+      labels_.emplace_back(fmt::format("labels.{}.{}", output, i++), label);
+    }
+  }
+
   Model model_;
+  cook::Metadata labels_;  // What the indices or columns of the last import's outputs stand for.
 };
 
 }  // namespace

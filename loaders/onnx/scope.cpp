@@ -1,5 +1,7 @@
 #include "loaders/onnx/scope.hpp"
 
+#include <algorithm>
+
 #include "loaders/onnx/call.hpp"
 #include "loaders/onnx/operators/table.hpp"
 #include "loaders/onnx/support.hpp"
@@ -7,12 +9,25 @@
 namespace jink::onnx {
 namespace {
 
-Operand with_inherited_element(const Operand& result, const Call& call) {
-  if (result.tag() != 0) return result;
-  for (const std::optional<Operand>& input : call.all_inputs()) {
-    if (input && input->type() == result.type()) return declared(result, element_of(*input));
+Item with_inherited_element(const Item& result, const Call& call) {
+  const auto* tensor = std::get_if<Operand>(&result);
+  if (!tensor || tensor->tag() != 0) return result;
+  for (const std::optional<Item>& item : call.all_inputs()) {
+    const Operand* input = item ? std::get_if<Operand>(&*item) : nullptr;
+    if (input && input->type() == tensor->type()) return declared(*tensor, element_of(*input));
   }
   return result;
+}
+
+// An operator that only picks or rearranges the elements of its first input can do so to the indices of texts.
+Items import_with_texts(const Operator& op, Call& call) {
+  constexpr std::string_view movers[] = {
+      "ArrayFeatureExtractor", "Flatten", "Gather", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"};
+  const std::optional<Item> first = call.all_inputs().empty() ? std::nullopt : call.all_inputs()[0];
+  const Texts* texts = first ? std::get_if<Texts>(&*first) : nullptr;
+  if (!texts || std::ranges::count(movers, op.name) == 0) return op.import(call).items;
+  call.replace_input(0, texts->indices);
+  return {Texts{.indices = std::get<Operand>(op.import(call).items[0]), .texts = texts->texts}};
 }
 
 }  // namespace
@@ -32,7 +47,7 @@ Scope::Scope(Scope& outer, const Graph& graph, const Frame* frame)
 
 Scope Scope::subgraph_scope(const Graph& body) { return {*this, body, nullptr}; }
 
-Operands Scope::import(const Operands& arguments, const Names& wanted) {
+Items Scope::import(const Items& arguments, const Names& wanted) {
   if (arguments.size() != graph_.inputs.size()) {
     invalid("a graph with {} inputs is given {}", graph_.inputs.size(), arguments.size());
   }
@@ -44,12 +59,11 @@ std::int64_t Scope::opset(std::string_view domain) const {
   return opset_of(import_.model, frame_ ? &frame_->function : nullptr, domain);
 }
 
-std::optional<Operand> Scope::look_up(std::string_view name) {
+std::optional<Item> Scope::look_up(std::string_view name) {
   if (name.empty()) return std::nullopt;
   if (const auto found = tensors_.find(name); found != tensors_.end()) return found->second;
   if (const auto found = graph_.initializers.find(name); found != graph_.initializers.end()) {
-    Weight& weight = *found->second;
-    return tensors_[name] = declared({builder(), builder().constant(weight.tensor())}, weight.element());
+    return tensors_[name] = item_of(builder(), *found->second);
   }
   if (!parent_) invalid("nothing produces the tensor '{}'", name);
   return parent_->look_up(name);
@@ -69,7 +83,7 @@ const Attribute* Scope::resolve(const Attribute& attribute) const {
   return nullptr;
 }
 
-Operands Scope::import_wanted(const Names& wanted) {
+Items Scope::import_wanted(const Names& wanted) {
   needs_ = find_needs(graph_, wanted);
   import_.nodes_imported += std::ssize(graph_.nodes) + 1;
   if (depth_ > 0 && import_.nodes_imported > builder().limits().nodes) {
@@ -77,9 +91,9 @@ Operands Scope::import_wanted(const Names& wanted) {
   }
   tensors_.reserve(needs_.tensors.size());
   for (const Node* node : needs_.nodes) import_node(*node);
-  Operands results;
+  Items results;
   for (const std::string_view name : wanted) {
-    const std::optional<Operand> result = look_up(name);
+    const std::optional<Item> result = look_up(name);
     if (!result) invalid("output '{}' has no value", name);
     results.push_back(*result);
   }
@@ -107,7 +121,7 @@ void Scope::import_operator(Call& call) {
   if (!supports(op, call.opset())) {
     unsupported("{}", import_.refusal.empty() ? "this operator is not supported" : import_.refusal);
   }
-  const Operands results = op->import(call).operands;
+  const Items results = import_with_texts(*op, call);
   call.refuse_what_was_not_read();
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (!call.wants(i)) continue;
@@ -134,7 +148,7 @@ void Scope::import_function(const LocalFunction& function, const Call& call) {
     inner_names.push_back(body.outputs[i]);
     outer_names.push_back(outputs[i]);
   }
-  const Operands results = inner.import_wanted(inner_names);
+  const Items results = inner.import_wanted(inner_names);
   for (std::size_t i = 0; i < results.size(); ++i) tensors_.emplace(outer_names[i], results[i]);
 }
 

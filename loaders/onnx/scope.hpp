@@ -6,6 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "loaders/onnx/item.hpp"
 #include "loaders/onnx/needs.hpp"
 
 namespace jink::onnx {
@@ -26,14 +27,14 @@ class Scope {
   Scope subgraph_scope(const Graph& body);
 
   // Takes an argument for each of the graph's inputs, and imports what the wanted tensors need.
-  Operands import(const Operands& arguments, const Names& wanted);
+  Items import(const Items& arguments, const Names& wanted);
 
   graph::Builder& builder() const { return import_.builder; }
   std::int64_t opset(std::string_view domain) const;
   bool needs(std::string_view tensor) const { return needs_.tensors.contains(tensor); }
 
   // Gives nothing for an optional input that was left out, and throws for a name that nothing defines.
-  std::optional<Operand> look_up(std::string_view name);
+  std::optional<Item> look_up(std::string_view name);
 
   // Follows a reference to an attribute of the function's caller. Null if the caller left it out.
   const Attribute* resolve(const Attribute& attribute) const;
@@ -47,7 +48,7 @@ class Scope {
 
   Scope(Scope& outer, const Graph& graph, const Frame* frame);
 
-  Operands import_wanted(const Names& wanted);
+  Items import_wanted(const Names& wanted);
   void import_node(const Node& node);
   void import_operator(Call& call);
   void import_function(const LocalFunction& function, const Call& call);
@@ -58,7 +59,7 @@ class Scope {
   const Frame* frame_ = nullptr;
   std::int64_t depth_ = 0;
   Needs needs_;
-  std::unordered_map<std::string_view, std::optional<Operand>> tensors_;
+  std::unordered_map<std::string_view, std::optional<Item>> tensors_;
 };
 
 }  // namespace jink::onnx

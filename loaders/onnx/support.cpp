@@ -12,7 +12,6 @@ constexpr std::size_t most_nodes_named = 5;
 
 // Why an operator is refused, or nothing if Jink has never heard of it.
 std::string reason_for(const OperatorId& id, const Operator* op, std::int64_t opset) {
-  if (id.domain == "ai.onnx.ml") return "the ai.onnx.ml domain is out of scope";
   if (id.domain.ends_with(".training")) return "training operators are out of scope";
   if (id.domain == "com.microsoft.nchwc") return "optimize the model at ONNX Runtime's extended level or below";
   if (!op) return {};

@@ -43,7 +43,20 @@ Results reciprocal(Call& call) { return 1 / call.input(0); }
 Results logical_not(Call& call) { return equal(call.input(0), 0); }
 Results is_nan(Call& call) { return apply(Function::not_equal, call.input(0), call.input(0)); }
 Results where(Call& call) { return select(call.input(0), call.input(1), call.input(2)); }
-Results identity(Call& call) { return call.input(0); }
+Results identity(Call& call) { return call.item(0); }
+
+// A Chebyshev fit in t = 1 / (1 + |x| / 2). Unlike 1 - erf(x), it keeps its relative accuracy where it is tiny.
+Results erfc(Call& call) {
+  constexpr double coefficients[] = {-0.82215223, 1.48851587, -1.13520398, 0.27886807, -0.18628806,
+                                     0.09678418,  0.37409196, 1.00002368,  -1.26551223};
+  const Operand x = call.input(0);
+  const Operand t = 1 / (apply(Function::abs, x) * 0.5 + 1);
+  Operand polynomial = x.scalar(0.17087277);
+  for (const double coefficient : coefficients) polynomial = polynomial * t + coefficient;
+  const Operand tail = t * apply(Function::exp, polynomial - x * x);
+  const Operand is_negative = less(x, 0);
+  return select(is_negative, 2 - tail, tail);
+}
 
 // The base and the exponent may differ in type. The result has the base's.
 Results power(Call& call) {
@@ -98,6 +111,7 @@ Results cast_to(Call& call, Element element) {
   // These two matter only to 8-bit floats, which are refused.
   call.ignore("saturate");
   call.ignore("round_mode");
+  if (element == Element::string && std::holds_alternative<Texts>(call.item(0))) return call.item(0);
   return converted(call.input(0), element);
 }
 
@@ -130,10 +144,6 @@ Results dropout(Call& call) {
   return {x, call.constant(Tensor::scalar(call.opset() < 10 ? x.type() : Type::boolean, 1)).broadcast(x.shape())};
 }
 
-Results optional_has_element(Call& call) {
-  return call.constant(Tensor::scalar(Type::boolean, call.optional_input(0) ? 1 : 0));
-}
-
 constexpr Operator arithmetic_table[] = {
     {"Abs", 1, unary<Function::abs>},
     {"Acos", 7, composed<graph::acos>},
@@ -160,6 +170,7 @@ constexpr Operator arithmetic_table[] = {
     {"Dropout", 6, dropout, "Not in training mode."},
     {"Equal", 1, binary<Function::equal>},
     {"Erf", 9, unary<Function::erf>},
+    {"Erfc", 1, erfc, "Not part of ONNX. tf2onnx writes it for Keras' GELU."},
     {"Exp", 1, unary<Function::exp>},
     {"Expm1", 29, unary<Function::expm1>},
     {"Floor", 1, unary<Function::floor>},
@@ -179,8 +190,6 @@ constexpr Operator arithmetic_table[] = {
     {"Mul", 1, binary<Function::multiply>},
     {"Neg", 1, unary<Function::negate>},
     {"Not", 1, logical_not},
-    {"OptionalGetElement", 15, identity, "Of a plain tensor."},
-    {"OptionalHasElement", 15, optional_has_element, "Of a plain tensor, or of an input that is left out."},
     {"Or", 1, binary<Function::max>},
     {"Pow", 1, power},
     {"Reciprocal", 1, reciprocal},

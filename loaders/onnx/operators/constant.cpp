@@ -15,7 +15,7 @@ Operand integer_scalar(Call& call, std::int64_t value) { return call.constant(Te
 
 Results constant(Call& call) {
   for (const std::string_view name : {"value", "sparse_value"}) {
-    if (const auto* weight = call.find<std::shared_ptr<Weight>>(name)) return call.constant(**weight);
+    if (const auto* weight = call.find<std::shared_ptr<Weight>>(name)) return item_of(call.builder(), **weight);
   }
   if (const auto* value = call.find<float>("value_float")) return call.constant(Tensor::from_floats({}, {*value}));
   if (const auto* value = call.find<std::int64_t>("value_int")) return integer_scalar(call, *value);

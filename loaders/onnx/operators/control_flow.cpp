@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "loaders/onnx/needs.hpp"
+#include "loaders/onnx/operators/sequence.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {
@@ -50,19 +51,24 @@ Results if_operator(Call& call) {
   const Graph& then_branch = call.subgraph("then_branch");
   const Graph& else_branch = call.subgraph("else_branch");
   const Operand condition = call.input(0);
-  if (const std::optional<bool> truth = known_truth(condition)) return call.run(*truth ? then_branch : else_branch, {});
+  const auto run = [&](const Graph& branch) { return call.run_on_items(branch, {}, branch.outputs); };
+  if (const std::optional<bool> truth = known_truth(condition)) return run(*truth ? then_branch : else_branch);
 
-  Operands results = call.run(then_branch, {});
-  const Operands others = call.run(else_branch, {});
-  if (results.size() != others.size()) invalid("its branches have {} and {} outputs", results.size(), others.size());
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    if (results[i].shape() == others[i].shape()) continue;
-    return call.integer_input(0, "the condition, as the branches differ in shape,") != 0 ? results : others;
+  const Items then_items = run(then_branch);
+  const Items else_items = run(else_branch);
+  if (then_items.size() != else_items.size()) {
+    invalid("its branches have {} and {} outputs", then_items.size(), else_items.size());
+  }
+  Operands results = tensors_in(then_items);
+  const Operands others = tensors_in(else_items);
+  if (!have_same_form(then_items, else_items) ||
+      !std::ranges::equal(results, others, {}, &Operand::shape, &Operand::shape)) {
+    return call.integer_input(0, "the condition, as the branches differ in shape,") != 0 ? then_items : else_items;
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
     results[i] = select(condition.reshape({}), results[i], others[i]).tagged(results[i].tag());
   }
-  return results;
+  return items_like(then_items, results);
 }
 
 Ints read_per_tensor(Call& call, std::string_view name, std::size_t count) {
@@ -252,7 +258,11 @@ class Loop {
   Operands initial_;
 };
 
-Results loop(Call& call) { return Loop(call).import(); }
+Results loop(Call& call) {
+  const auto is_tensor = [](const Item& item) { return std::holds_alternative<Operand>(item); };
+  if (std::ranges::all_of(call.items(2), is_tensor)) return Loop(call).import();
+  return unroll_loop_with_sequences(call);
+}
 
 constexpr Operator control_flow_table[] = {
     {"If", 1, if_operator, "A condition that depends on the data computes both branches, whose shapes must agree."},

@@ -39,7 +39,7 @@ std::int64_t full_extent(const Sliding& sliding, std::size_t axis, std::int64_t 
 Results conv_transpose(Call& call) {
   const Operand weights = call.input(1);
   const Operand x = with_rank(call.input(0), weights.rank(), "the input");
-  Sliding sliding = read_sliding(call, read_kernel_shape(call, weights));
+  Sliding sliding = read_sliding(call, read_kernel_shape(call, weights), /*pads_may_be_negative=*/true);
   const Shape extents = x.extents(2, x.rank());
   const Ints extra = read_sizes(call, "output_padding", sliding.axes(), 0);
   Shape wanted = call.integers("output_shape", {});
@@ -98,7 +98,7 @@ constexpr Operator convolution_table[] = {
     {"CausalConvWithState", 27, causal_conv_with_state},
     {"Col2Im", 18, col2im},
     {"Conv", 1, conv},
-    {"ConvTranspose", 1, conv_transpose},
+    {"ConvTranspose", 1, conv_transpose, "A negative pad, which tf2onnx writes, adds places that hold the bias alone."},
     {"FusedConv", 1, fused_conv, "", microsoft},
 };
 

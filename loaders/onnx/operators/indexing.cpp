@@ -94,7 +94,7 @@ Results one_hot(Call& call) {
   const Operand hot = graph::one_hot(indices, depth, call.integer("axis", -1));
   const Operand values = call.input(2).reshape({2});
   const Operand on = values.at(0, 1);
-  return select(hot, on, values.at(0, 0));
+  return declared(select(hot, on, values.at(0, 0)), element_of(call.input(2)));
 }
 
 Results trilu(Call& call) {

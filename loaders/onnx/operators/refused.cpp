@@ -1,37 +1,29 @@
-// The operators of the default domain that Jink knows and does not run, with the reason that users are given.
+// The operators that Jink knows and does not run, with the reason that users are given.
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {
 namespace {
 
-constexpr std::string_view sequences = "sequences are out of scope";
+constexpr std::string_view maps = "an input cannot be a map; export the model with a tensor of features";
 constexpr std::string_view strings = "strings are out of scope";
 constexpr std::string_view open_shape = "the shape of its output depends on the data";
 constexpr std::string_view packed = "packed storage is not implemented; use DequantizeLinear";
 
 constexpr Operator refused_table[] = {
-    {"ConcatFromSequence", 11, nullptr, sequences},
     {"DequantizePacked", 29, nullptr, packed},
     {"ImageDecoder", 20, nullptr, open_shape},
     {"MaxRoiPool", 1, nullptr, "the size of its windows depends on the data; use RoiAlign"},
     {"NonMaxSuppression", 10, nullptr, open_shape},
-    {"Optional", 15, nullptr, "optionals are out of scope"},
     {"Pack", 29, nullptr, packed},
     {"RegexFullMatch", 20, nullptr, strings},
-    {"SequenceAt", 11, nullptr, sequences},
-    {"SequenceConstruct", 11, nullptr, sequences},
-    {"SequenceEmpty", 11, nullptr, sequences},
-    {"SequenceErase", 11, nullptr, sequences},
-    {"SequenceInsert", 11, nullptr, sequences},
-    {"SequenceLength", 11, nullptr, sequences},
-    {"SequenceMap", 17, nullptr, sequences},
-    {"SplitToSequence", 11, nullptr, sequences},
     {"StringConcat", 20, nullptr, strings},
     {"StringNormalizer", 10, nullptr, strings},
     {"StringSplit", 20, nullptr, strings},
     {"TfIdfVectorizer", 9, nullptr, "text processing is out of scope"},
     {"Unique", 11, nullptr, open_shape},
     {"Unpack", 29, nullptr, packed},
+    {"CastMap", 1, nullptr, maps, ml},
+    {"DictVectorizer", 1, nullptr, maps, ml},
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/cook/compose/interpolate.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
 namespace jink::onnx {
@@ -105,6 +106,32 @@ Operand resize_axes(const Operand& x, const Targets& targets, Interpolation inte
   return rounds ? apply(Function::round, result).cast(x.type()) : result;
 }
 
+// Resizes one axis of a region whose ends, as fractions of the axis, are known only in the run.
+Operand crop_in_the_run(const Operand& x, const ResizedAxis& target, const Operand& start, const Operand& end,
+                        const ResizeMethod& method) {
+  const auto last = static_cast<double>(x.extent(target.axis) - 1);
+  const std::int64_t count = target.extent;
+  if (last == 0 && count == 1) return x;
+  const Operand span = (end - start) * last;
+  const Operand offsets = count == 1 ? span.reshape({1}) * 0.5
+                                     : iota(x.builder(), count, Type::f32) * span / static_cast<double>(count - 1);
+  const Operand positions = offsets + start * last;
+  const Operand inside = equal(positions, clamp(positions, 0, last)).along(target.axis, x.rank());
+  return select(inside, interpolate(x, target.axis, positions, method), method.fill);
+}
+
+Operand resize_region_of_the_run(Call& call, const Targets& targets, const ResizeMethod& method) {
+  if (method.antialias) unsupported("antialias needs an roi that is known while cooking");
+  const Operand ends = call.input(1).cast(Type::f32).reshape({2, std::ssize(targets)});
+  std::int64_t index = 0;
+  return resize_axes(call.input(0), targets, method.interpolation,
+                     [&](const Operand& image, const ResizedAxis& target) {
+                       const Operand region = ends.at(1, index++);
+                       const Operand start = region.at(0, 0);
+                       return crop_in_the_run(image, target, start, region.at(0, 1), method);
+                     });
+}
+
 // Upsample, and Resize in opset 10.
 Results upsample(Call& call) {
   const Operand x = call.input(0);
@@ -130,14 +157,17 @@ Results resize(Call& call) {
   call.ignore("keep_aspect_ratio_policy");  // Only sizes have one.
   call.ignore_input(1);                     // Only a crop has an roi.
   Targets targets = sizes.empty() ? scaled_targets(x, axes, scales) : sized_targets(call, x, axes, sizes);
-  if (method.mapping == Mapping::crop) read_crop(call, targets);
+  if (method.mapping == Mapping::crop) {
+    if (!call.input(1).find_constant()) return resize_region_of_the_run(call, targets, method);
+    read_crop(call, targets);
+  }
   return resize_axes(x, targets, method.interpolation, [&](const Operand& image, const ResizedAxis& target) {
     return graph::resize(image, target, method);
   });
 }
 
 constexpr Operator resize_table[] = {
-    {"Resize", 10, resize, "The scales, sizes and roi must be known while cooking."},
+    {"Resize", 10, resize, "The scales and sizes must be known while cooking. The roi may come from the run."},
     {"Upsample", 7, upsample},
 };
 

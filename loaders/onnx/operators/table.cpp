@@ -9,13 +9,37 @@ std::pair<std::string_view, std::string_view> key_of(const Operator* op) { retur
 
 std::vector<const Operator*> sort_operators() {
   const Family families[] = {
-      activation_operators(),    arithmetic_operators(),      attention_operators(),        bert_operators(),
-      constant_operators(),      control_flow_operators(),    convolution_operators(),      einsum_operators(),
-      indexing_operators(),      integer_product_operators(), linear_attention_operators(), loss_operators(),
-      normalization_operators(), pooling_operators(),         product_operators(),          qlinear_operators(),
-      quantization_operators(),  random_operators(),          recurrent_operators(),        reduction_operators(),
-      refused_operators(),       resize_operators(),          sampling_operators(),         shape_operators(),
-      signal_operators(),        slicing_operators(),
+      // clang-format off
+      activation_operators(),
+      arithmetic_operators(),
+      attention_operators(),
+      bert_operators(),
+      constant_operators(),
+      control_flow_operators(),
+      convolution_operators(),
+      einsum_operators(),
+      indexing_operators(),
+      integer_product_operators(),
+      linear_attention_operators(),
+      loss_operators(),
+      ml_model_operators(),
+      ml_preprocessing_operators(),
+      normalization_operators(),
+      pooling_operators(),
+      product_operators(),
+      qlinear_operators(),
+      quantization_operators(),
+      random_operators(),
+      recurrent_operators(),
+      reduction_operators(),
+      refused_operators(),
+      resize_operators(),
+      sampling_operators(),
+      sequence_operators(),
+      shape_operators(),
+      signal_operators(),
+      slicing_operators(),
+      // clang-format on
   };
   std::vector<const Operator*> operators;
   for (const Family family : families) {
@@ -60,8 +84,11 @@ bool supports(const Operator* op, std::int64_t opset) {
 }
 
 std::string describe_operators() {
-  return fmt::format("## The default domain, up to opset {}\n\n{}\n## {}\n\n{}\n## Refused\n\n{}", newest_opset(""),
-                     describe_supported(""), microsoft, describe_supported(microsoft), describe_refused());
+  std::string text =
+      fmt::format("## The default domain, up to opset {}\n\n{}\n", newest_opset(""), describe_supported(""));
+  text += fmt::format("## {}, up to opset {}\n\n{}\n", ml, newest_opset(ml), describe_supported(ml));
+  return text +
+         fmt::format("## {}\n\n{}\n## Refused\n\n{}", microsoft, describe_supported(microsoft), describe_refused());
 }
 
 }  // namespace jink::onnx

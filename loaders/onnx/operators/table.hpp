@@ -13,15 +13,20 @@
 namespace jink::onnx {
 
 inline constexpr std::string_view microsoft = "com.microsoft";
+inline constexpr std::string_view ml = "ai.onnx.ml";
 inline constexpr std::string_view withdrawn = "An experiment that ONNX has withdrawn, and old files still hold.";
 
 // An operator's outputs, in order. Those after the last that is wanted may be left off.
 struct Results {
-  Results(const Operand& only) : operands{only} {}     // NOLINT(google-explicit-constructor)
-  Results(Operands all) : operands(std::move(all)) {}  // NOLINT(google-explicit-constructor)
-  Results(std::initializer_list<Operand> all) : operands(all) {}
+  // NOLINTBEGIN(google-explicit-constructor)
+  Results(const Operand& only) : items{only} {}
+  Results(const Operands& all) : items(all.begin(), all.end()) {}
+  Results(std::initializer_list<Operand> all) : items(all.begin(), all.end()) {}
+  Results(const Item& only) : items{only} {}
+  Results(Items all) : items(std::move(all)) {}
+  // NOLINTEND(google-explicit-constructor)
 
-  Operands operands;
+  Items items;
 };
 
 struct Operator {
@@ -46,6 +51,8 @@ Family indexing_operators();
 Family integer_product_operators();
 Family linear_attention_operators();
 Family loss_operators();
+Family ml_model_operators();
+Family ml_preprocessing_operators();
 Family normalization_operators();
 Family pooling_operators();
 Family product_operators();
@@ -57,12 +64,16 @@ Family reduction_operators();
 Family refused_operators();
 Family resize_operators();
 Family sampling_operators();
+Family sequence_operators();
 Family shape_operators();
 Family signal_operators();
 Family slicing_operators();
 
 // A later opset may give any operator another meaning, so it is refused.
-constexpr int newest_opset(std::string_view domain) { return domain.empty() ? 29 : 1; }
+constexpr int newest_opset(std::string_view domain) {
+  if (domain.empty()) return 29;
+  return domain == ml ? 5 : 1;
+}
 
 const Operator* find_operator(std::string_view domain, std::string_view name);  // Null if there is no row.
 bool supports(const Operator* op, std::int64_t opset);

@@ -1,8 +1,20 @@
 #include "loaders/onnx/operators/window.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace jink::onnx {
+namespace {
+
+Ints read_entries(Call& call, std::string_view name, std::size_t count, std::int64_t fallback, std::int64_t least) {
+  Ints entries = call.integers(name, {});
+  if (entries.empty()) entries.assign(count, fallback);
+  if (entries.size() != count) invalid("{} must have {} entries, but has {}", name, count, entries.size());
+  for (const std::int64_t entry : entries) checked_size(entry, name, least);
+  return entries;
+}
+
+}  // namespace
 
 void Sliding::share_padding(std::size_t axis, std::int64_t total) {
   const std::int64_t shared = std::max<std::int64_t>(total, 0);
@@ -11,14 +23,10 @@ void Sliding::share_padding(std::size_t axis, std::int64_t total) {
 }
 
 Ints read_sizes(Call& call, std::string_view name, std::size_t count, std::int64_t fallback) {
-  Ints sizes = call.integers(name, {});
-  if (sizes.empty()) sizes.assign(count, fallback);
-  if (sizes.size() != count) invalid("{} must have {} entries, but has {}", name, count, sizes.size());
-  for (const std::int64_t size : sizes) checked_size(size, name, fallback);
-  return sizes;
+  return read_entries(call, name, count, fallback, fallback);
 }
 
-Sliding read_sliding(Call& call, const Ints& size) {
+Sliding read_sliding(Call& call, const Ints& size, bool pads_may_be_negative) {
   for (const std::int64_t extent : size) checked_size(extent, "a window's extent");
   Sliding sliding{.size = size};
   sliding.auto_pad = call.choice<AutoPad>("auto_pad", {{"NOTSET", AutoPad::none},
@@ -28,7 +36,8 @@ Sliding read_sliding(Call& call, const Ints& size) {
                                                        {"SAME_LOWER", AutoPad::same_lower}});
   sliding.window.strides = read_sizes(call, "strides", size.size(), 1);
   sliding.window.dilations = read_sizes(call, "dilations", size.size(), 1);
-  Ints pads = read_sizes(call, "pads", 2 * size.size(), 0);
+  const std::int64_t least_pad = pads_may_be_negative ? std::numeric_limits<std::int32_t>::min() : 0;
+  Ints pads = read_entries(call, "pads", 2 * size.size(), 0, least_pad);
   if (sliding.auto_pad != AutoPad::none) std::ranges::fill(pads, 0);
   const auto middle = pads.begin() + std::ssize(size);
   sliding.window.before.assign(pads.begin(), middle);

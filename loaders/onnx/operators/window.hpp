@@ -24,7 +24,7 @@ struct Sliding {
 Ints read_sizes(Call& call, std::string_view name, std::size_t count, std::int64_t fallback);
 
 // Reads strides, dilations, pads and auto_pad, and leaves automatic padding at 0.
-Sliding read_sliding(Call& call, const Ints& size);
+Sliding read_sliding(Call& call, const Ints& size, bool pads_may_be_negative = false);
 
 // The same, with automatic padding worked out for a window that slides over x, which is [N, C, spatial...].
 Sliding read_sliding_over(Call& call, const Ints& size, const Operand& x);
