@@ -145,23 +145,25 @@ void layer_cost(benchmark::State& state, const jink::Model* model, std::size_t a
   state.counters["allowed_ns"] = std::max(50.0, percentile(bare_times, 0.5) * 0.05);
 }
 
-// There are always more requests than fit. Figures are the thread's CPU time over the budget.
-void budget_kept(benchmark::State& state, const jink::Model* model, std::size_t agents) {
+// Every agent asks in every frame. Figures are the thread's CPU time over the budget.
+void budget_kept(benchmark::State& state, const jink::Model* model, std::size_t crowds, std::size_t agents_each) {
   constexpr std::chrono::nanoseconds budget = std::chrono::milliseconds(1);
-  Game game(*model, agents, false);
+  std::deque<Game> games;
   jink::Scheduler scheduler = jink::Scheduler::create();
-  game.failed |= scheduler.add(game.crowd) != JINK_OK;
+  bool failed = false;
+  while (games.size() < crowds)
+    failed |= scheduler.add(games.emplace_back(*model, agents_each, false).crowd) != JINK_OK;
 
   std::vector<double> shares;
   double answered = 0;
   for ([[maybe_unused]] const auto iteration : state) {
-    game.observe();
+    for (Game& game : games) game.observe();
     jink_frame_report report{};
-    const auto run = [&] { game.failed |= scheduler.run_for(budget, nullptr, &report) > JINK_PAUSED; };
+    const auto run = [&] { failed |= scheduler.run_for(budget, nullptr, &report) > JINK_PAUSED; };
     shares.push_back(nanoseconds_of(run) / static_cast<double>(budget.count()));
     answered += static_cast<double>(report.answered);
   }
-  if (game.failed) return state.SkipWithError("a call failed");
+  if (failed || std::ranges::any_of(games, &Game::failed)) return state.SkipWithError("a call failed");
   state.counters["p50"] = percentile(shares, 0.5);
   state.counters["p99"] = percentile(shares, 0.99);
   state.counters["max"] = percentile(shares, 1);
@@ -185,9 +187,13 @@ void register_model(const std::filesystem::path& path, const jink::Model& model)
     }
   }
   const auto agents = static_cast<std::size_t>(std::clamp(2e8 / work, 1.0, 20000.0));
-  benchmark::RegisterBenchmark(("run_for_1ms/" + name).c_str(), budget_kept, &model, agents)
-      ->Iterations(2000)
-      ->Unit(benchmark::kMicrosecond);
+  const auto register_budget = [&](const char* kind, std::size_t crowds, std::size_t agents_each) {
+    benchmark::RegisterBenchmark(("run_for_1ms/" + name + kind).c_str(), budget_kept, &model, crowds, agents_each)
+        ->Iterations(2000)
+        ->Unit(benchmark::kMicrosecond);
+  };
+  register_budget("/one_crowd", 1, agents);
+  register_budget("/crowds_of_one", std::min<std::size_t>(agents, 2000), 1);
 }
 
 }  // namespace

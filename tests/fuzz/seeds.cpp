@@ -29,7 +29,12 @@ void keep_arrays() {
 
 void keep_snapshots() {
   Crowd crowd = fuzz::make_crowd();
+  Scheduler scheduler = Scheduler::create();
+  fuzz::require(scheduler.add(crowd) == JINK_OK, "a crowd can be scheduled");
   for (const std::uint64_t id : {3, 8, 1000}) {
+    const bool asked = crowd.observe(id, 0, std::array{1.0F, 2.0F}) == JINK_OK &&
+                       crowd.observe(1000, 0, std::array{3.0F, 4.0F}) == JINK_OK;
+    fuzz::require(asked && scheduler.run_work(1) == JINK_PAUSED, "a run pauses");
     std::vector<std::byte> snapshot(crowd.snapshot_bytes());
     fuzz::require(crowd.save(snapshot) == JINK_OK && crowd.remove(id) == JINK_OK, "a crowd can be saved");
     keep_seed("snapshot", snapshot);

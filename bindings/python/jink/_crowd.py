@@ -89,7 +89,7 @@ class Crowd:
             self._crowd.restore(np.frombuffer(snapshot, np.uint8), agent)
 
     def reload(self, model: Model) -> None:
-        """Swaps in a model with the same inputs and outputs, and keeps every agent's state."""
+        """Swaps in a model with the same inputs, and keeps every agent's state."""
         with self._lock:
             self._crowd.reload(model._model)
             self._model = model

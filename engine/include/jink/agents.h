@@ -48,14 +48,16 @@ typedef struct jink_crowd_info {
 
 JINK_API jink_status jink_crowd_describe(const jink_crowd* crowd, jink_crowd_info* info);
 
-/* Holds for the runs that start from now on. */
+/* Applies to the runs that start from now on. A snapshot does not hold these two settings. */
 JINK_API jink_status jink_crowd_set_noise(jink_crowd* crowd, uint64_t seed, bool noise_off);
 
 /* Swaps in another model, and keeps every agent's state, actions and request. A paused run starts again on the new
- * model. Once this returns JINK_OK, the crowd has let go of the old one: destroy it, and then free its bytes.
+ * model. Once this returns JINK_OK, the crowd no longer uses the old one: destroy it, and then free its bytes.
  *
- * The inputs and outputs must agree in order, name, type, shape, state and noise. If not, the status is
- * JINK_ERROR_INCOMPATIBLE, and the old model runs on. */
+ * The inputs must agree in order, name, type, shape, state and noise. The outputs may differ: an agent keeps those
+ * whose name, type and shape stay the same, and has the others after its next run. Only a change that would let an old
+ * index silently read the wrong tensor is refused, such as swapping two outputs of one size. A refusal has the status
+ * JINK_ERROR_INCOMPATIBLE and says what to change, and the old model runs on. */
 JINK_API jink_status jink_crowd_reload(jink_crowd* crowd, const jink_model* model, jink_error* error);
 
 /* ---- Its agents ---- */
@@ -63,7 +65,7 @@ JINK_API jink_status jink_crowd_reload(jink_crowd* crowd, const jink_model* mode
 /* Any 64-bit value is an id. A new agent's state and tick are zero. */
 JINK_API jink_status jink_crowd_add(jink_crowd* crowd, uint64_t id, jink_error* error);
 
-/* Also while the agent waits, or is part of a paused run. */
+/* You may remove an agent that waits, or that is part of a paused run. */
 JINK_API jink_status jink_crowd_remove(jink_crowd* crowd, uint64_t id, jink_error* error);
 
 /* Zeroes the agent's state and forgets its actions, as for a new episode. Its tick goes on, so that its noise does not
@@ -78,6 +80,7 @@ typedef struct jink_agent_info {
   uint64_t tick; /* How often the agent has run. */
   bool waiting;  /* It has asked, and has not been answered yet. */
   bool has_actions;
+  jink_status status; /* JINK_ERROR_UNWRITTEN while its request lacks an observation. */
   uint64_t reserved[4];
 } jink_agent_info;
 
@@ -89,8 +92,8 @@ JINK_API jink_status jink_crowd_describe_agent(const jink_crowd* crowd, uint64_t
  * Observations are the model's inputs other than state and noise, and actions are its outputs. `input` and `output`
  * are the model's indices, and `size` is exactly that tensor's row_bytes.
  *
- * Writing an observation asks for the agent to be run, and it must write them all before the run. Writing again while
- * it waits replaces the observation, and keeps its place in the queue. */
+ * Writing an observation asks for the agent to be run. The request joins the queue once the agent has written all its
+ * observations. Writing again while it waits replaces the observation, and keeps the place in the queue. */
 
 JINK_API jink_status jink_crowd_observe(jink_crowd* crowd, uint64_t id, size_t input, const void* data, size_t size,
                                         jink_error* error);
@@ -105,8 +108,10 @@ JINK_API jink_status jink_crowd_ask(jink_crowd* crowd, uint64_t id, jink_error* 
 /* Takes back the agent's request, if it has one. */
 JINK_API jink_status jink_crowd_withdraw(jink_crowd* crowd, uint64_t id, jink_error* error);
 
-/* Runs every agent that has asked. `executor` may be null. If one of them left an observation unwritten, the status is
- * JINK_ERROR_UNWRITTEN, and none is run. */
+/* Runs every agent that has asked. `executor` may be null.
+ *
+ * An agent that has left an observation unwritten keeps waiting, and all the others are answered. The status is then
+ * JINK_ERROR_UNWRITTEN, and the message names one such agent. jink_crowd_describe_agent finds the rest. */
 JINK_API jink_status jink_crowd_run(jink_crowd* crowd, jink_executor* executor, jink_error* error);
 
 /* As jink_runner_warm. It does nothing while a run is paused. */
@@ -117,28 +122,43 @@ JINK_API jink_status jink_crowd_warm(jink_crowd* crowd, jink_error* error);
 JINK_API jink_status jink_crowd_read(const jink_crowd* crowd, uint64_t id, size_t output, void* data, size_t size,
                                      jink_error* error);
 
-/* The same without a copy. The place holds the agent's latest action until the agent is removed, reset or restored. */
+/* The same without a copy. The place holds the agent's latest action until the agent is removed, reset or restored, or
+ * a reload changes the outputs. */
 JINK_API jink_status jink_crowd_read_in_place(const jink_crowd* crowd, uint64_t id, size_t output, const void** data,
                                               size_t size, jink_error* error);
 
+/* Fails unless the tensor's elements have this type. An f16 tensor also passes as u16. The C++ layer calls these for
+ * each typed write and read. */
+JINK_API jink_status jink_crowd_check_input_type(const jink_crowd* crowd, size_t input, jink_type type,
+                                                 jink_error* error);
+JINK_API jink_status jink_crowd_check_output_type(const jink_crowd* crowd, size_t output, jink_type type,
+                                                  jink_error* error);
+
 /* ---- Snapshots, for save games and rollback ----
  *
- * A snapshot holds agents' ids, ticks and state as of their last finished runs, and neither requests, actions nor the
- * seed. Equal agents give equal bytes on every machine. It fits any model whose state inputs have the same names, types
- * and shapes, whatever its weights. The bytes may lie at any address. */
+ * A snapshot holds each agent's id, tick, state and actions, the waiting requests in their order, and the progress of
+ * a paused run. So if you save every crowd between two frames and later restore them all, the same calls give the same
+ * bits in the same frames. The seed, and the order in which crowds were added to a scheduler, are yours to keep.
+ *
+ * Equal crowds give equal bytes on every machine, and the bytes may lie at any address. A snapshot fits any model whose
+ * state inputs have the same names, types and shapes, whatever its weights. If that model has other outputs the actions
+ * are dropped, and if it has other observations the requests are. */
 
-/* The size of a snapshot of this many agents. */
+/* The size of a snapshot of this many agents, whatever they are doing. */
 JINK_API size_t jink_crowd_snapshot_bytes(const jink_crowd* crowd, size_t agents);
 
 /* `size` may be null. Otherwise it receives how much of `capacity` was used. */
 JINK_API jink_status jink_crowd_save(jink_crowd* crowd, void* bytes, size_t capacity, size_t* size, jink_error* error);
+
+/* The same for one agent, without its request. */
 JINK_API jink_status jink_crowd_save_agent(const jink_crowd* crowd, uint64_t id, void* bytes, size_t capacity,
                                            size_t* size, jink_error* error);
 
-/* Replaces all the agents by the snapshot's, which have no requests and no actions. */
+/* Replaces all the agents and their requests by the snapshot's. */
 JINK_API jink_status jink_crowd_restore(jink_crowd* crowd, const void* bytes, size_t size, jink_error* error);
 
-/* As jink_crowd_reset, but to the state and tick that `saved_id` has in a snapshot. Most often that is `id` itself. */
+/* Gives agent `id` the tick, state and actions that `saved_id` has in a snapshot. Most often the two ids are the same.
+ * A request that the agent has made stays, and will be answered from the new state. */
 JINK_API jink_status jink_crowd_restore_agent(jink_crowd* crowd, uint64_t id, uint64_t saved_id, const void* bytes,
                                               size_t size, jink_error* error);
 
@@ -161,22 +181,26 @@ typedef struct jink_scheduler_options {
 JINK_API jink_status jink_scheduler_create(const jink_scheduler_options* options, jink_scheduler** scheduler,
                                            jink_error* error);
 
-/* Its crowds live on. */
+/* Does not destroy its crowds. */
 JINK_API void jink_scheduler_destroy(jink_scheduler* scheduler);
 
-/* A crowd belongs to one scheduler at most. When it leaves, the requests of its paused run wait to start again. */
+/* A crowd belongs to one scheduler at most. If it is removed with a run paused, that run starts again later. */
 JINK_API jink_status jink_scheduler_add(jink_scheduler* scheduler, jink_crowd* crowd, jink_error* error);
 JINK_API jink_status jink_scheduler_remove(jink_scheduler* scheduler, jink_crowd* crowd, jink_error* error);
 
 typedef struct jink_frame_report {
-  size_t answered; /* Requests. */
+  size_t answered; /* These two count requests. */
   size_t waiting;
-  uint64_t work; /* As in jink_model_info. */
-  uint64_t reserved[8];
+  uint64_t work;   /* As in jink_model_info. */
+  uint64_t failed; /* The requests that could not be answered. */
+  uint64_t reserved[7];
 } jink_frame_report;
 
 /* Does what fits in the time, judged by what earlier runs took. Any budget above 0 makes some progress. Returns JINK_OK
- * if no request is left, and JINK_PAUSED otherwise. `executor` and `report` may be null. */
+ * if no request is left, and JINK_PAUSED otherwise. `executor` and `report` may be null.
+ *
+ * An agent that cannot be answered gives an error as in jink_crowd_run, after the frame has been run for the others and
+ * the report has been written. */
 JINK_API jink_status jink_scheduler_run_for(jink_scheduler* scheduler, uint64_t nanoseconds, jink_executor* executor,
                                             jink_frame_report* report, jink_error* error);
 

@@ -1,8 +1,14 @@
 // jink/agents.h for C++. That header holds the contracts. A `Range` is an array, a vector or a span.
+//
+// Observing and reading check the type of the elements: reading an i64 output into floats fails, even at the right
+// size. Structs, and bytes (`std::byte`, `char` and `unsigned char`), are checked only for their size.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
+#include <type_traits>
+#include <utility>
 
 #include "jink/agents.h"
 #include "jink/model.hpp"
@@ -50,6 +56,7 @@ class Crowd : public Handle<jink_crowd, jink_crowd_destroy> {
 
   template <class Range>
   [[nodiscard]] Status observe(std::uint64_t id, std::size_t input, const Range& data, jink_error* error = nullptr) {
+    if (const Status status = check_input<ElementOf<const Range>>(input, error)) return status;
     return jink_crowd_observe(get(), id, input, std::data(data), bytes_in(data), error);
   }
 
@@ -57,6 +64,7 @@ class Crowd : public Handle<jink_crowd, jink_crowd_destroy> {
   template <class Element = float>
   [[nodiscard]] Element* observe_in_place(std::uint64_t id, std::size_t input, std::size_t count,
                                           jink_error* error = nullptr) {
+    if (check_input<Element>(input, error) != JINK_OK) return nullptr;
     void* data = nullptr;
     jink_crowd_observe_in_place(get(), id, input, &data, count * sizeof(Element), error);
     return static_cast<Element*>(data);
@@ -74,6 +82,7 @@ class Crowd : public Handle<jink_crowd, jink_crowd_destroy> {
 
   template <class Range>
   [[nodiscard]] Status read(std::uint64_t id, std::size_t output, Range&& data, jink_error* error = nullptr) const {
+    if (const Status status = check_output<ElementOf<Range>>(output, error)) return status;
     return jink_crowd_read(get(), id, output, std::data(data), bytes_in(data), error);
   }
 
@@ -81,6 +90,7 @@ class Crowd : public Handle<jink_crowd, jink_crowd_destroy> {
   template <class Element = float>
   [[nodiscard]] const Element* read_in_place(std::uint64_t id, std::size_t output, std::size_t count,
                                              jink_error* error = nullptr) const {
+    if (check_output<Element>(output, error) != JINK_OK) return nullptr;
     const void* data = nullptr;
     jink_crowd_read_in_place(get(), id, output, &data, count * sizeof(Element), error);
     return static_cast<const Element*>(data);
@@ -107,6 +117,36 @@ class Crowd : public Handle<jink_crowd, jink_crowd_destroy> {
   [[nodiscard]] Status restore_agent(std::uint64_t id, std::uint64_t saved_id, const Range& bytes,
                                      jink_error* error = nullptr) {
     return jink_crowd_restore_agent(get(), id, saved_id, std::data(bytes), bytes_in(bytes), error);
+  }
+
+ private:
+  template <class Range>
+  using ElementOf = std::remove_cv_t<std::remove_pointer_t<decltype(std::data(std::declval<Range&>()))>>;
+
+  // Nothing for an element that is not checked.
+  template <class Element>
+  static constexpr std::optional<jink_type> type_of() {
+    using Plain = std::remove_cv_t<Element>;
+    constexpr bool is_signed = std::is_signed_v<Plain>;
+    if (std::is_same_v<Plain, float>) return JINK_TYPE_F32;
+    if (std::is_same_v<Plain, double>) return JINK_TYPE_F64;
+    if (std::is_same_v<Plain, bool>) return JINK_TYPE_BOOL;
+    if (std::is_same_v<Plain, signed char>) return JINK_TYPE_I8;
+    if (!std::is_integral_v<Plain> || sizeof(Plain) == 1) return std::nullopt;
+    if (sizeof(Plain) == 2) return is_signed ? JINK_TYPE_I16 : JINK_TYPE_U16;
+    if (sizeof(Plain) == 4) return is_signed ? JINK_TYPE_I32 : JINK_TYPE_U32;
+    return is_signed ? JINK_TYPE_I64 : JINK_TYPE_U64;
+  }
+
+  template <class Element>
+  Status check_input(std::size_t input, jink_error* error) const {
+    constexpr std::optional<jink_type> type = type_of<Element>();
+    return type ? jink_crowd_check_input_type(get(), input, *type, error) : JINK_OK;
+  }
+  template <class Element>
+  Status check_output(std::size_t output, jink_error* error) const {
+    constexpr std::optional<jink_type> type = type_of<Element>();
+    return type ? jink_crowd_check_output_type(get(), output, *type, error) : JINK_OK;
   }
 };
 

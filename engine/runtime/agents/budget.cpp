@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "engine/platform/clock.hpp"
+#include "engine/runtime/agents/crowd.hpp"
 
 namespace jink::agents {
 namespace {
@@ -14,15 +15,21 @@ constexpr double group_share_of_left = 1.0 / 3;
 constexpr double slice_share_of_total = 1.0 / 8;
 constexpr double slice_share_of_left = 1.0 / 4;
 
-// A slice ends with its step, since the next has another pace, except for this much work, which is brief in any step.
+// A wave ends once it is expected to take this share of what was left before it.
+constexpr double wave_share_of_left = 1.0 / 2;
+
+// A slice stops at the end of its step, since the next step has another speed. It may go on by this much work, which is
+// brief in any step, so that a series of tiny steps does not need a turn each.
 constexpr std::uint64_t spill_work = 8192;
 
-// A frame ends with this share unused, or where a request that is no larger than the second share does not fit.
+// A frame ends when only this share of the budget is left.
 constexpr double negligible_share = 1.0 / 50;
+
+// A request that takes at most this share of the budget is never sliced. If it does not fit, it waits.
 constexpr double unsliced_share = 1.0 / 20;
 
 double group_time(jink_crowd& crowd, std::uint32_t rows) {
-  return crowd.driver.group_pace.time_for(crowd.runner().planner.cycles(rows));
+  return crowd.times.per_group_cycle.time_for(crowd.runner->planner.cycles(rows));
 }
 
 std::uint64_t to_count(double value) { return static_cast<std::uint64_t>(std::clamp(value, 1.0, 1e18)); }
@@ -34,11 +41,10 @@ std::uint64_t read_clock(const jink_scheduler_options& options) {
 }
 
 std::optional<Turn> WorkBudget::grant(jink_crowd& crowd) {
-  if (left_ == 0) return {};
   const std::uint64_t row_work = crowd.model().info.work;
   Turn turn;
-  if (crowd.group.paused()) {
-    turn = {.sliced = true, .work = std::min(left_, crowd.seat.work_left)};
+  if (crowd.group.active()) {
+    turn = {.sliced = true, .work = std::min(left_, crowd.group.work_left())};
   } else if (left_ < row_work) {
     turn = {.new_rows = 1, .sliced = true, .work = left_};
   } else {
@@ -51,9 +57,15 @@ std::optional<Turn> WorkBudget::grant(jink_crowd& crowd) {
 }
 
 TimeBudget::TimeBudget(const jink_scheduler_options& options, std::uint64_t nanoseconds)
-    : options_(options), start_(read_clock(options)), total_(static_cast<double>(nanoseconds)), left_(total_) {}
+    : options_(options),
+      start_(read_clock(options)),
+      total_(static_cast<double>(nanoseconds)),
+      measured_left_(total_),
+      left_(total_) {}
 
-void TimeBudget::settle() { left_ = total_ - static_cast<double>(read_clock(options_) - start_); }
+bool TimeBudget::is_used_up() const { return total_ == 0 || (made_progress_ && left_ <= total_ * negligible_share); }
+
+void TimeBudget::measure() { left_ = measured_left_ = total_ - static_cast<double>(read_clock(options_) - start_); }
 
 std::optional<Turn> TimeBudget::whole_group(jink_crowd& crowd) const {
   const double allowed = std::min(total_ * group_share_of_total, left_ * group_share_of_left);
@@ -65,33 +77,38 @@ std::optional<Turn> TimeBudget::whole_group(jink_crowd& crowd) const {
 }
 
 std::optional<Turn> TimeBudget::first_slice(jink_crowd& crowd) const {
-  if (served_ && group_time(crowd, 1) <= total_ * unsliced_share) return {};
-  const std::uint32_t rows = std::min(crowd.group.most_rows(crowd), crowd.runner().planner.bulk().rows);
+  if (made_progress_ && group_time(crowd, 1) <= total_ * unsliced_share) return {};
+  const std::uint32_t rows =
+      std::min({crowd.group.most_rows(crowd), crowd.runner->planner.bulk().rows, most_paused_rows});
   return Turn{.new_rows = rows, .sliced = true, .work = 1};
 }
 
-std::optional<Turn> TimeBudget::next_slice(const jink_crowd& crowd) const {
-  const runtime::Position position = runtime::position_of(crowd.runner());
-  const Pace& pace = crowd.driver.step_paces[position.step];
-  const double unit_time = pace.time_for(static_cast<double>(position.unit_work));
-  if (served_ && unit_time > left_) return {};
+std::optional<Turn> TimeBudget::next_slice(jink_crowd& crowd) const {
+  // A run that was restored from a snapshot does not hurry to catch up, as it would under a budget of work.
+  crowd.group.set_work_left(jink_runner_work_left(crowd.runner.get()));
+
+  const runtime::Position position = runtime::position_of(*crowd.runner);
+  const TimePerUnit& per_work = crowd.times.per_step_work[position.step];
+  const double unit_time = per_work.time_for(static_cast<double>(position.unit_work));
+  if (made_progress_ && unit_time > left_) return {};
 
   const double allowed = std::min(total_ * slice_share_of_total, left_ * slice_share_of_left);
   const std::uint64_t units = std::min<std::uint64_t>(to_count(allowed / (unit_time + 1)), position.units_left);
-  const std::uint64_t spill = units == position.units_left ? std::min(spill_work, to_count(pace.units_in(allowed))) : 0;
+  const std::uint64_t spill =
+      units == position.units_left ? std::min(spill_work, to_count(per_work.units_in(allowed))) : 0;
   const std::uint64_t needed = units * position.unit_work + spill;
   return Turn{.sliced = true,
-              .work = std::min(needed - std::min(crowd.runner().credit, needed - 1), crowd.seat.work_left),
+              .work = std::min(needed - std::min(crowd.runner->credit, needed - 1), crowd.group.work_left()),
               .cost = to_count(static_cast<double>(units) * unit_time)};
 }
 
 std::optional<Turn> TimeBudget::grant(jink_crowd& crowd) {
-  if (total_ == 0 || (served_ && left_ <= total_ * negligible_share)) return {};
-  std::optional<Turn> turn = crowd.group.paused() ? next_slice(crowd) : whole_group(crowd);
-  if (!turn && !crowd.group.paused()) turn = first_slice(crowd);
+  if (made_progress_ && measured_left_ - left_ > measured_left_ * wave_share_of_left) return {};
+  std::optional<Turn> turn = crowd.group.active() ? next_slice(crowd) : whole_group(crowd);
+  if (!turn && !crowd.group.active()) turn = first_slice(crowd);
   if (turn && turn->cost != 0) {
     left_ -= static_cast<double>(turn->cost);
-    served_ = true;
+    made_progress_ = true;
   }
   return turn;
 }

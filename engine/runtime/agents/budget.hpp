@@ -1,20 +1,34 @@
-// What a frame may spend: work, which is exact, or time, which is measured.
+// What a frame may spend, and how it is cut into turns. A budget is either work, which is exact, or time, which has to
+// be estimated from earlier turns.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 
-#include "engine/runtime/agents/crowd.hpp"
+#include "jink/agents.h"
 
 namespace jink::agents {
 
+// A piece of one crowd's work: a new group that runs whole, the first slice of a new group, or a further slice.
+struct Turn {
+  std::uint32_t new_rows = 0;  // How many requests it takes from the queue. 0 for a further slice.
+  bool sliced = false;
+  std::uint64_t work = 0;
+  std::uint64_t cost = 0;  // What it is expected to take, in the budget's unit.
+};
+
 class Budget {
  public:
-  // The next turn of a crowd that has work, charged to the budget. Nothing if it does not fit.
+  // The next turn of a crowd that has work, charged to the budget. Nothing if no turn of that crowd fits.
   virtual std::optional<Turn> grant(jink_crowd& crowd) = 0;
 
-  // The turns granted so far have been played.
-  virtual void settle() {}
+  // Whether no turn of any crowd will fit.
+  virtual bool is_used_up() const = 0;
+
+  // Replaces the expected costs of the turns so far by their real ones. They must all have been run.
+  virtual void measure() {}
 
   // Null unless turns are to be timed.
   virtual const jink_scheduler_options* clock() const { return nullptr; }
@@ -29,30 +43,66 @@ class WorkBudget final : public Budget {
   explicit WorkBudget(std::uint64_t work) : left_(work) {}
 
   std::optional<Turn> grant(jink_crowd& crowd) override;
+  bool is_used_up() const override { return left_ == 0; }
 
  private:
   std::uint64_t left_;
 };
 
-// Estimates may be off severalfold, so each turn takes only a part of the time that is left.
+// How many nanoseconds one unit of some cost takes. The estimate rises fast and falls slowly, since too low a guess
+// breaks a frame and too high a guess does not. One sample at most doubles it, as the thread may have been interrupted.
+class TimePerUnit {
+ public:
+  explicit TimePerUnit(double first_guess) : nanoseconds_(first_guess) {}
+
+  double time_for(double units) const { return units * nanoseconds_; }
+  double units_in(double time) const { return time / nanoseconds_; }
+
+  void learn(double units, double time) {
+    if (units <= 0) return;
+    const double sample = std::max(time / units, 1e-6);
+    const double lowered = measured_ ? (3 * nanoseconds_ + sample) / 4 : sample;
+    nanoseconds_ = sample > nanoseconds_ ? std::min(sample, 2 * nanoseconds_) : lowered;
+    measured_ = true;
+  }
+
+ private:
+  double nanoseconds_;
+  bool measured_ = false;
+};
+
+// What a crowd's runs have been seen to take. The first guesses are those of a slow machine.
+struct MeasuredTimes {
+  struct PerStepWork : TimePerUnit {
+    PerStepWork() : TimePerUnit(0.25) {}
+  };
+
+  TimePerUnit per_group_cycle{1};        // For each cycle that the planner expects a whole group to take.
+  std::span<PerStepWork> per_step_work;  // For each step: a unit of work takes 50 times as long in some as in others.
+  double current_group = 0;              // The nanoseconds that the current group's turns have taken so far.
+};
+
+// Estimates may be off severalfold, so each turn, and each wave of turns, takes only a part of the time that is left.
 class TimeBudget final : public Budget {
  public:
   TimeBudget(const jink_scheduler_options& options, std::uint64_t nanoseconds);
 
   std::optional<Turn> grant(jink_crowd& crowd) override;
-  void settle() override;
+  bool is_used_up() const override;
+  void measure() override;
   const jink_scheduler_options* clock() const override { return &options_; }
 
  private:
   std::optional<Turn> whole_group(jink_crowd& crowd) const;
   std::optional<Turn> first_slice(jink_crowd& crowd) const;  // It only opens the run, and costs nothing.
-  std::optional<Turn> next_slice(const jink_crowd& crowd) const;
+  std::optional<Turn> next_slice(jink_crowd& crowd) const;
 
   const jink_scheduler_options& options_;
   std::uint64_t start_;
   double total_;
-  double left_;
-  bool served_ = false;
+  double measured_left_;        // As of the last reading of the clock.
+  double left_;                 // That, less the expected cost of the turns granted since.
+  bool made_progress_ = false;  // Until it has, the frame grants a turn even if it does not fit.
 };
 
 std::uint64_t read_clock(const jink_scheduler_options& options);

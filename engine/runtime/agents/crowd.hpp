@@ -1,4 +1,4 @@
-// A crowd is one block: this struct, then an array for each thing that an agent has, indexed by slot.
+// A crowd: an array for each thing that an agent has, indexed by the agent's slot, and a runner for its model.
 #pragma once
 
 #include <cstddef>
@@ -6,59 +6,85 @@
 #include <span>
 
 #include "engine/platform/status.hpp"
-#include "engine/runtime/agents/driver.hpp"
+#include "engine/runtime/agents/agent_index.hpp"
+#include "engine/runtime/agents/budget.hpp"
 #include "engine/runtime/agents/group.hpp"
-#include "engine/runtime/agents/layout.hpp"
-#include "engine/runtime/agents/queue.hpp"
-#include "engine/runtime/agents/roster.hpp"
-#include "engine/runtime/agents/seat.hpp"
-#include "engine/runtime/agents/snapshot.hpp"
+#include "engine/runtime/agents/request_queue.hpp"
+#include "engine/runtime/agents/row_layout.hpp"
+#include "engine/runtime/agents/scheduler.hpp"
 #include "engine/runtime/run/runner.hpp"
 #include "jink/agents.h"
 
-struct jink_crowd {
+namespace jink::agents {
+
+// The parts of a crowd that depend on its model. A reload replaces them all.
+struct ModelParts {
+  [[nodiscard]] jink_status create(const jink_model& model, std::size_t capacity, const jink_crowd_options& options,
+                                   jink_error* error);
+
+  const jink_model& model() const { return *runner->request.model; }
+
+  InBlock<jink_runner> runner;
+  RowLayout layout;
+  MeasuredTimes times;
+  Block model_block;  // Holds the arrays of the layout, the times and the group.
+  Group group;
+};
+
+}  // namespace jink::agents
+
+struct jink_crowd : jink::agents::ModelParts {
+  using Slot = jink::agents::Slot;
+
   ~jink_crowd();
 
-  jink_runner& runner() const { return *driver.runner; }
-  const jink_model& model() const { return *runner().request.model; }
-  std::byte* row(jink::agents::Slot slot) const { return rows + slot * layout.row_bytes; }
-  std::size_t waiting() const { return queue.size() + group.members(); }
+  std::byte* input_row(Slot slot) const { return input_rows + slot * layout.input_row_bytes; }
+  std::byte* action_row(Slot slot) const { return action_rows.data() + slot * layout.action_row_bytes; }
+  bool has_actions(Slot slot) const { return action_row(slot)[layout.answered_flag] != std::byte{0}; }
+  std::size_t waiting() const { return queue.size() + queue.unfinished_count() + group.members(); }
 
-  jink::agents::Roster roster;
-  jink::agents::Layout layout;
-  jink::agents::Queue queue;
-  jink::agents::Stamp now = 0;  // What a new request is stamped with. The scheduler moves it on.
+  jink::agents::FrameNumber frame = 0;
+  jink::agents::SchedulerEntry entry;
+  jink::agents::RequestQueue queue;
+  jink::agents::AgentIndex index;
 
-  std::byte* rows = nullptr;
+  std::byte* input_rows = nullptr;
+  jink::Block action_rows;
   std::span<std::uint64_t> ticks;
-  std::span<bool> has_actions;
+  std::span<std::uint64_t> sorted_ids;  // Scratch space for saving.
 
-  jink::agents::Group group;
-  jink::agents::Seat seat;
-  jink::agents::SnapshotLayout snapshots;
+  jink::agents::Noise noise;
   jink_crowd_options options{};
-  jink::agents::Driver driver;
-  jink::Block block;
+  jink::Block block;  // Holds this struct and its other arrays.
 };
 
 namespace jink::agents {
+
+// Zeroing the rows also has the system commit their pages now, and not in the middle of a frame.
+inline std::byte* take_rows(Carver& carver, std::size_t rows, std::size_t row_bytes) {
+  carver.take_bytes(0, JINK_ALIGNMENT);
+  return carver.take<std::byte>(rows * row_bytes).data();
+}
+
+[[nodiscard]] jink_status allocate_action_rows(const RowLayout& layout, std::size_t capacity,
+                                               const jink_allocator& allocator, Block& rows, jink_error* error);
 
 [[nodiscard]] jink_status fail_unknown(jink_error* error, std::uint64_t id);
 
 // Fails for a null crowd and for an unknown id.
 [[nodiscard]] inline jink_status find_agent(const jink_crowd* crowd, std::uint64_t id, Slot& slot, jink_error* error) {
   if (!crowd) return fail_null(error, "crowd");
-  slot = crowd->roster.find(id);
+  slot = crowd->index.find(id);
   return slot != no_slot ? JINK_OK : fail_unknown(error, id);
 }
 
-// Fails if an agent that has asked has left an observation unwritten.
-[[nodiscard]] jink_status check_written(const jink_crowd& crowd, jink_error* error);
+// Names the agent with the lowest id that has an unfinished request, and an observation that it lacks.
+[[nodiscard]] jink_status fail_unfinished(const jink_crowd& crowd, jink_error* error);
 
-// For an id that is absent, where there is room. The agent's state and tick are zero.
-Slot admit(jink_crowd& crowd, std::uint64_t id);
+// The id must be absent, and there must be room. The agent's state and tick are zero.
+Slot add_agent(jink_crowd& crowd, std::uint64_t id);
 
 // Zeroes the agent's state and forgets its actions. If it is in a paused run, it waits for a new one instead.
-void reset(jink_crowd& crowd, Slot slot);
+void reset_agent(jink_crowd& crowd, Slot slot);
 
 }  // namespace jink::agents

@@ -1,9 +1,9 @@
-// A frame is a series of waves. Turns are granted one by one, to whichever crowd has waited longest, until one would be
-// a crowd's second. Then the wave is played, side by side where there are threads. So the threads never change a
-// choice.
+#include "engine/runtime/agents/scheduler.hpp"
+
+#include <array>
 #include <tuple>
 
-#include "engine/runtime/agents/budget.hpp"
+#include "engine/runtime/agents/crowd.hpp"
 #include "engine/runtime/run/executor.hpp"
 
 struct jink_scheduler {
@@ -12,7 +12,7 @@ struct jink_scheduler {
   }
 
   jink_crowd* first = nullptr;
-  jink::agents::Stamp now = 0;  // Even, so that a stamp can also lie between two frames.
+  jink_crowd* last = nullptr;
   jink_scheduler_options options{};
   jink::Block block;
 };
@@ -20,169 +20,208 @@ struct jink_scheduler {
 namespace jink::agents {
 namespace {
 
-template <class Visitor>
-void for_each_crowd(const jink_scheduler& scheduler, Visitor visit) {
-  for (jink_crowd* crowd = scheduler.first; crowd; crowd = crowd->seat.next) visit(*crowd);
-}
-
-// Among equals, the one that has had least of this frame, and then the first that was added.
-jink_crowd* longest_waiting(const jink_scheduler& scheduler) {
-  jink_crowd* best = nullptr;
-  std::tuple<Stamp, std::uint64_t> best_rank;
-  for_each_crowd(scheduler, [&](jink_crowd& crowd) {
-    const bool paused = crowd.seat.work_left != 0;
-    if (crowd.seat.passed || (!paused && crowd.queue.size() == 0)) return;
-    const std::tuple rank(paused ? crowd.seat.paused_since : crowd.queue.since(crowd.queue.front()), crowd.seat.spent);
-    if (!best || rank < best_rank) std::tie(best, best_rank) = std::tuple(&crowd, rank);
-  });
-  return best;
-}
-
-void assign(jink_crowd& crowd, const Turn& turn) {
-  Seat& seat = crowd.seat;
-  if (turn.new_rows != 0) {
-    crowd.group.take(crowd, turn.new_rows);
-    seat.paused_since = crowd.group.since();
-    seat.work_left = turn.new_rows * crowd.model().info.work;
-    seat.group_time = 0;
-  }
-  seat.has_turn = true;
-  seat.turn = turn;
-  seat.work_left -= turn.work;
-  seat.spent += turn.cost;
-  if (turn.sliced) seat.spent_on_slices += turn.cost;
-}
-
-class Frame {
+// The crowds that want a turn, with the one that goes next on top. It is a pairing heap, which needs no array, and adds
+// a crowd in constant time: a frame with thousands of crowds pays little for those that it never reaches.
+class CrowdHeap {
  public:
-  Frame(jink_scheduler& scheduler, Budget& budget, jink_executor* executor)
-      : scheduler_(scheduler), budget_(budget), executor_(executor) {}
+  SchedulerEntry* top() const { return top_; }
 
-  // Returns the work that was done.
-  std::uint64_t play() {
-    while (grant_wave()) {
-      play_wave();
-      budget_.settle();
+  void push(SchedulerEntry& entry) {
+    entry.first_child = nullptr;
+    top_ = join(top_, &entry);
+  }
+
+  // Joins the top's children in pairs, and then the pairs from last to first.
+  void pop() {
+    SchedulerEntry* pairs = nullptr;
+    for (SchedulerEntry* child = top_->first_child; child;) {
+      SchedulerEntry* second = child->next_sibling;
+      SchedulerEntry* rest = second ? second->next_sibling : nullptr;
+      SchedulerEntry* pair = join(second, child);
+      pair->next_sibling = std::exchange(pairs, pair);
+      child = rest;
     }
-    return work_;
+    for (top_ = nullptr; pairs;) top_ = join(top_, std::exchange(pairs, pairs->next_sibling));
   }
 
  private:
-  bool grant_wave() {
-    turns_ = 0;
-    cycles_ = 0;
-    for_each_crowd(scheduler_, [](jink_crowd& crowd) { crowd.seat.has_turn = false; });
-    for (jink_crowd* crowd = nullptr; (crowd = longest_waiting(scheduler_)) && !crowd->seat.has_turn;) {
-      const std::optional<Turn> turn = budget_.grant(*crowd);
-      if (!turn) {
-        if (turns_ != 0) break;  // It may fit after all, once the wave's real cost is known.
-        crowd->seat.passed = true;
-        continue;
-      }
-      assign(*crowd, *turn);
-      ++turns_;
-      work_ += turn->work;
-      cycles_ += static_cast<float>(turn->work) * cycles_per_work(*crowd);
-    }
-    return turns_ != 0;
+  static bool goes_before(const SchedulerEntry& left, const SchedulerEntry& right) {
+    if (left.priority != right.priority) return left.priority > right.priority;
+    return std::tie(left.spent, left.position) < std::tie(right.spent, right.position);
   }
 
-  static float cycles_per_work(jink_crowd& crowd) {
-    const std::uint32_t rows = crowd.group.rows();
-    return crowd.runner().planner.cycles(rows) / static_cast<float>(rows * crowd.model().info.work);
+  // Makes one heap of two. Only `first` may be null.
+  static SchedulerEntry* join(SchedulerEntry* first, SchedulerEntry* second) {
+    if (!first) return second;
+    if (goes_before(*second, *first)) std::swap(first, second);
+    second->next_sibling = std::exchange(first->first_child, second);
+    return first;
   }
 
-  void play_wave() {
-    // A turn's crowd is found by counting seats, whose `has_turn` no thread changes during the wave.
-    const auto run = [](void* context, std::uint32_t begin, std::uint32_t end, std::byte*) {
-      const Frame& frame = *static_cast<const Frame*>(context);
-      std::uint32_t index = 0;
-      for_each_crowd(frame.scheduler_, [&](jink_crowd& crowd) {
-        if (!crowd.seat.has_turn) return;
-        if (index >= begin && index < end) frame.play_timed(crowd);
-        ++index;
-      });
-    };
-    side_by_side_ = executor_ && turns_ > 1 && cycles_ >= executor_->spread_cycles;
-    if (!side_by_side_) return run(this, 0, turns_, nullptr);
-    executor_->spread(*executor_, {.run = run, .context = this, .count = turns_, .cycles = cycles_});
-  }
-
-  void play_turn(jink_crowd& crowd) const {
-    const Turn& turn = crowd.seat.turn;
-    if (turn.sliced) {
-      if (turn.new_rows != 0) crowd.group.begin(crowd);
-      crowd.group.resume(crowd, turn.work, executor_);
-    } else if (side_by_side_) {
-      crowd.group.run_here(crowd, executor_);
-    } else {
-      // A crowd's own run fits its model, and an executor refuses nothing else.
-      std::ignore = crowd.group.run_whole(crowd, executor_, nullptr);
-    }
-  }
-
-  void play_timed(jink_crowd& crowd) const {
-    const jink_scheduler_options* clock = budget_.clock();
-    if (!clock) return play_turn(crowd);
-
-    Seat& seat = crowd.seat;
-    const std::uint32_t rows = crowd.group.rows();
-    const std::uint64_t credit = seat.turn.work + (seat.turn.new_rows == 0 ? crowd.runner().credit : 0);
-    const std::size_t step = runtime::position_of(crowd.runner()).step;
-    const std::uint64_t start = read_clock(*clock);
-    play_turn(crowd);
-    const auto time = static_cast<double>(read_clock(*clock) - start);
-
-    seat.group_time += time;
-    if (crowd.group.paused()) {
-      crowd.driver.step_paces[step].learn(static_cast<double>(credit - crowd.runner().credit), time);
-    } else {
-      crowd.driver.group_pace.learn(crowd.runner().planner.cycles(rows), seat.group_time);
-    }
-  }
-
-  jink_scheduler& scheduler_;
-  Budget& budget_;
-  jink_executor* executor_;
-  std::uint64_t work_ = 0;
-
-  // Of the current wave.
-  std::uint32_t turns_ = 0;
-  float cycles_ = 0;
-  bool side_by_side_ = false;
+  SchedulerEntry* top_ = nullptr;
 };
 
-std::size_t count_waiting(const jink_scheduler& scheduler) {
-  std::size_t waiting = 0;
-  for_each_crowd(scheduler, [&](const jink_crowd& crowd) { waiting += crowd.waiting(); });
-  return waiting;
-}
+// One call of run_for or run_work.
+class Frame {
+ public:
+  Frame(Budget& budget, jink_executor* executor) : budget_(budget), executor_(executor) {}
 
-jink_status run_frame(jink_scheduler& scheduler, Budget& budget, jink_executor* executor, jink_frame_report* report,
-                      jink_error* error) {
-  for (jink_crowd* crowd = scheduler.first; crowd; crowd = crowd->seat.next) {
-    if (const jink_status status = check_written(*crowd, error)) return status;
-    crowd->seat.spent = crowd->seat.spent_on_slices = 0;
-    crowd->seat.passed = false;
-    crowd->seat.work_left = jink_runner_work_left(&crowd->runner());
+  jink_status run(jink_scheduler& scheduler, jink_frame_report* report, jink_error* error) {
+    // This is the only pass over all the crowds.
+    std::uint32_t position = 0;
+    for (jink_crowd* crowd = scheduler.first; crowd; crowd = crowd->entry.next) enter(*crowd, position++);
+    budget_.measure();
+
+    while (collect_wave()) {
+      run_wave();
+      budget_.measure();
+    }
+
+    // A paused run that has had most of this frame lets the next frame's requests go first.
+    if (most_sliced_ && most_sliced_->spent_on_slices > spent_ / 2) {
+      most_sliced_->paused = {.waits_since = most_sliced_->crowd->frame, .goes_last = true};
+    }
+
+    if (report) *report = report_;
+    if (unfinished_) return fail_unfinished(*unfinished_, error);
+    return report_.waiting == 0 ? JINK_OK : JINK_PAUSED;
   }
-  const std::size_t asked = count_waiting(scheduler);
-  const std::uint64_t work = Frame(scheduler, budget, executor).play();
 
-  // A paused run that has had most of this frame lets the next frame's requests go first. If those use that frame up,
-  // it is the oldest in the one after.
-  std::uint64_t spent = 0;
-  for_each_crowd(scheduler, [&](const jink_crowd& crowd) { spent += crowd.seat.spent; });
-  scheduler.now += 2;
-  for_each_crowd(scheduler, [&](jink_crowd& crowd) {
-    crowd.now = scheduler.now;
-    if (crowd.seat.spent_on_slices > spent / 2) crowd.seat.paused_since = scheduler.now + 1;
-  });
+ private:
+  void enter(jink_crowd& crowd, std::uint32_t position) {
+    ++crowd.frame;
+    const std::size_t waiting = crowd.waiting();
+    if (waiting == 0) return;
+    report_.waiting += waiting;
+    report_.failed += crowd.queue.unfinished_count();
+    if (!unfinished_ && crowd.queue.unfinished_count() != 0) unfinished_ = &crowd;
 
-  const std::size_t waiting = count_waiting(scheduler);
-  if (report) *report = {.answered = asked - waiting, .waiting = waiting, .work = work};
-  return waiting == 0 ? JINK_OK : JINK_PAUSED;
-}
+    SchedulerEntry& entry = crowd.entry;
+    entry.crowd = &crowd;
+    entry.position = position;
+    entry.spent = entry.spent_on_slices = 0;
+    offer_turn(crowd, crowd.group.active());
+  }
+
+  // Puts the crowd into the heap if it has more to do.
+  void offer_turn(jink_crowd& crowd, bool is_paused) {
+    if (!is_paused && crowd.queue.size() == 0) return;
+    SchedulerEntry& entry = crowd.entry;
+    const FrameNumber since = is_paused ? entry.paused.waits_since : crowd.queue.asked_in(crowd.queue.front());
+    const FrameNumber frames_waited = crowd.frame - since;
+    entry.priority = 2 * std::uint64_t{frames_waited} + (is_paused && entry.paused.goes_last ? 0 : 1);
+    heap_.push(entry);
+  }
+
+  // False if the frame is over.
+  bool collect_wave() {
+    wave_size_ = 0;
+    wave_cycles_ = 0;
+    while (heap_.top() && !heap_.top()->in_wave && wave_size_ < wave_.size() && !budget_.is_used_up()) {
+      jink_crowd& crowd = *heap_.top()->crowd;
+      const std::optional<Turn> turn = budget_.grant(crowd);
+      if (!turn && wave_size_ != 0) break;  // It may fit after all, once the wave's real cost is known.
+      heap_.pop();
+      if (turn) {
+        add_to_wave(crowd, *turn);
+      } else {
+        budget_.measure();  // The crowd is done for this frame, and others may use what is left.
+      }
+    }
+    return wave_size_ != 0;
+  }
+
+  void add_to_wave(jink_crowd& crowd, const Turn& turn) {
+    SchedulerEntry& entry = crowd.entry;
+    Group& group = crowd.group;
+    if (turn.new_rows != 0) {
+      group.take(crowd, turn.new_rows);
+      entry.paused = {.waits_since = group.asked_in()};
+      crowd.times.current_group = 0;
+    }
+    entry.in_wave = true;
+    entry.turn = turn;
+    wave_[wave_size_++] = &crowd;
+    const auto group_work = static_cast<float>(group.rows() * crowd.model().info.work);
+    wave_cycles_ += crowd.runner->planner.cycles(group.rows()) * static_cast<float>(turn.work) / group_work;
+
+    spent_ += turn.cost;
+    entry.spent += turn.cost;
+    if (turn.sliced) {
+      entry.spent_on_slices += turn.cost;
+      if (!most_sliced_ || entry.spent_on_slices > most_sliced_->spent_on_slices) most_sliced_ = &entry;
+    }
+
+    const bool pauses = turn.work < group.work_left();
+    report_.work += turn.work;
+    if (!pauses) {
+      report_.answered += group.members();
+      report_.waiting -= group.members();
+    }
+    offer_turn(crowd, pauses);
+  }
+
+  void run_wave() {
+    const auto run_turns = [](void* context, std::uint32_t begin, std::uint32_t end, std::byte*) {
+      const Frame& frame = *static_cast<const Frame*>(context);
+      for (std::uint32_t index = begin; index < end; ++index) frame.run_and_time_turn(*frame.wave_[index]);
+    };
+    side_by_side_ = executor_ && wave_size_ > 1 && wave_cycles_ >= executor_->spread_cycles;
+    if (side_by_side_) {
+      executor_->spread(*executor_, {.run = run_turns, .context = this, .count = wave_size_, .cycles = wave_cycles_});
+    } else {
+      run_turns(this, 0, wave_size_, nullptr);
+    }
+    for (jink_crowd* crowd : std::span(wave_).first(wave_size_)) crowd->entry.in_wave = false;
+  }
+
+  void run_turn(jink_crowd& crowd) const {
+    const Turn& turn = crowd.entry.turn;
+    if (turn.sliced) {
+      if (turn.new_rows != 0) crowd.group.begin(crowd, crowd.noise);
+      crowd.group.resume(crowd, turn.work, executor_);
+    } else if (side_by_side_) {
+      crowd.group.run_on_this_thread(crowd, executor_);
+    } else {
+      crowd.group.run_whole(crowd, executor_);
+    }
+  }
+
+  // Under a budget of time, each turn also improves the crowd's estimates.
+  void run_and_time_turn(jink_crowd& crowd) const {
+    const jink_scheduler_options* clock = budget_.clock();
+    if (!clock) return run_turn(crowd);
+
+    const Turn& turn = crowd.entry.turn;
+    const std::uint32_t rows = crowd.group.rows();
+    const std::uint64_t credit = turn.work + (turn.new_rows == 0 ? crowd.runner->credit : 0);
+    const std::size_t step = runtime::position_of(*crowd.runner).step;
+    const std::uint64_t start = read_clock(*clock);
+    run_turn(crowd);
+    const auto time = static_cast<double>(read_clock(*clock) - start);
+
+    MeasuredTimes& times = crowd.times;
+    times.current_group += time;
+    if (crowd.group.active()) {
+      times.per_step_work[step].learn(static_cast<double>(credit - crowd.runner->credit), time);
+    } else {
+      times.per_group_cycle.learn(crowd.runner->planner.cycles(rows), times.current_group);
+    }
+  }
+
+  Budget& budget_;
+  jink_executor* executor_;
+  CrowdHeap heap_;
+  jink_frame_report report_{};
+  std::uint64_t spent_ = 0;
+  SchedulerEntry* most_sliced_ = nullptr;   // The crowd that has spent most on slices.
+  const jink_crowd* unfinished_ = nullptr;  // The first crowd with an unfinished request.
+
+  std::array<jink_crowd*, 64> wave_{};
+  std::uint32_t wave_size_ = 0;
+  float wave_cycles_ = 0;
+  bool side_by_side_ = false;
+};
 
 }  // namespace
 }  // namespace jink::agents
@@ -206,27 +245,23 @@ void jink_scheduler_destroy(jink_scheduler* scheduler) { DestroyInBlock()(schedu
 
 jink_status jink_scheduler_add(jink_scheduler* scheduler, jink_crowd* crowd, jink_error* error) {
   if (!scheduler || !crowd) return fail_null(error, scheduler ? "crowd" : "scheduler");
-  if (crowd->seat.scheduler) return fail(error, JINK_ERROR_ORDER, {"the crowd already belongs to a scheduler"});
+  if (crowd->entry.scheduler) return fail(error, JINK_ERROR_ORDER, {"the crowd already belongs to a scheduler"});
 
-  jink_crowd** link = &scheduler->first;
-  while (*link) link = &(*link)->seat.next;
-  *link = crowd;
-  crowd->seat.scheduler = scheduler;
-  crowd->now = scheduler->now;
-  crowd->queue.restamp(scheduler->now);
+  crowd->entry.scheduler = scheduler;
+  crowd->entry.previous = std::exchange(scheduler->last, crowd);
+  (crowd->entry.previous ? crowd->entry.previous->entry.next : scheduler->first) = crowd;
   return JINK_OK;
 }
 
 jink_status jink_scheduler_remove(jink_scheduler* scheduler, jink_crowd* crowd, jink_error* error) {
   if (!scheduler || !crowd) return fail_null(error, scheduler ? "crowd" : "scheduler");
-  if (crowd->seat.scheduler != scheduler) {
+  agents::SchedulerEntry& entry = crowd->entry;
+  if (entry.scheduler != scheduler)
     return fail(error, JINK_ERROR_ORDER, {"the crowd does not belong to this scheduler"});
-  }
 
-  jink_crowd** link = &scheduler->first;
-  while (*link != crowd) link = &(*link)->seat.next;
-  *link = std::exchange(crowd->seat.next, nullptr);
-  crowd->seat.scheduler = nullptr;
+  (entry.previous ? entry.previous->entry.next : scheduler->first) = entry.next;
+  (entry.next ? entry.next->entry.previous : scheduler->last) = entry.previous;
+  entry = {};
   crowd->group.recall_all(*crowd);
   return JINK_OK;
 }
@@ -235,12 +270,12 @@ jink_status jink_scheduler_run_for(jink_scheduler* scheduler, uint64_t nanosecon
                                    jink_frame_report* report, jink_error* error) {
   if (!scheduler) return fail_null(error, "scheduler");
   agents::TimeBudget budget(scheduler->options, nanoseconds);
-  return agents::run_frame(*scheduler, budget, executor, report, error);
+  return agents::Frame(budget, executor).run(*scheduler, report, error);
 }
 
 jink_status jink_scheduler_run_work(jink_scheduler* scheduler, uint64_t work, jink_executor* executor,
                                     jink_frame_report* report, jink_error* error) {
   if (!scheduler) return fail_null(error, "scheduler");
   agents::WorkBudget budget(work);
-  return agents::run_frame(*scheduler, budget, executor, report, error);
+  return agents::Frame(budget, executor).run(*scheduler, report, error);
 }

@@ -1,8 +1,21 @@
-// A snapshot, in little-endian byte order, with no padding:
+// A snapshot has two parts. The first is what agents remember, and outlives retraining. The second is what the crowd is
+// in the middle of, which a rollback needs as well.
 //
-//     SnapshotHeader | for each agent, by ascending id: id, tick, state | a checksum of all that
+//     SnapshotHeader
+//     for each agent, by ascending id:   id, tick, state
+//     8 bytes                            in version 1, a checksum of the above; in version 2, zero
 //
-// The state is each state input's row, in the order of their names, with one bit pattern for every NaN.
+//     ActivityHeader
+//     for each agent:                    whether it has been answered; for each action, whether it has a value; actions
+//     for each agent:                    whether it has asked; for each observation, whether it is written; those
+//     for each agent:                    the id and the age of a request, in the order of the queue; then zeros
+//     for each agent, up to 16:          the id and the observations of a row of the paused run; then zeros
+//     a checksum of all the above
+//
+// Numbers are little-endian, flags are a byte each, and there is no padding. Tensors are in the order of their names,
+// with one bit pattern for every NaN, and what has no value is zeros. The size depends only on the number of agents.
+//
+// Version 1 may end after the first part. A crowd with nothing in the second part is saved as version 1.
 #pragma once
 
 #include <array>
@@ -10,42 +23,37 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/runtime/agents/layout.hpp"
-
 namespace jink::agents {
 
 inline constexpr std::array<char, 8> snapshot_magic = {'J', 'I', 'N', 'K', 'S', 'N', 'A', 'P'};
-inline constexpr std::uint32_t snapshot_version = 1;
+inline constexpr std::uint32_t snapshot_version = 2;
 
 struct SnapshotHeader {
   std::array<char, 8> magic;
   std::uint32_t version;
   std::uint32_t agents;
-  std::uint64_t layout;  // A hash of the state inputs' names, types and shapes.
+  std::uint64_t state_hash;  // This and the other hashes are of the tensors' names, types and shapes.
 };
 
-struct SnapshotLayout {
-  struct State {
-    std::size_t input;
-    std::size_t offset;  // In an agent's row.
-    std::size_t bytes;
-    jink_type type;
-  };
+// Frames are counted back from the moment of saving, so that they mean the same under any scheduler.
+struct ActivityHeader {
+  std::uint64_t action_hash;
+  std::uint64_t action_record_bytes;
+  std::uint64_t observation_hash;
+  std::uint64_t request_record_bytes;
+  std::uint32_t queued;
 
-  void lay_out(const jink_model& model, std::uint32_t capacity, Carver& carver);
-  void build(const jink_model& model, const Layout& layout);
-
-  std::uint64_t bytes(std::uint64_t agents) const {
-    return sizeof(SnapshotHeader) + agents * record_bytes + sizeof(std::uint64_t);
-  }
-
-  std::span<State> states;
-  std::uint64_t hash = 0;
-  std::size_t record_bytes = 0;
-  std::span<std::uint64_t> sorted_ids;  // Room for saving.
+  // The paused run. All of this is zero if there is none.
+  std::uint32_t paused_rows;
+  std::uint64_t work_left;
+  std::uint64_t seed;
+  std::uint32_t noise_off;
+  std::uint32_t frames_since_asked;
+  std::uint32_t frames_waited;  // These two are its PausedRank.
+  std::uint32_t goes_last;
 };
 
-// Makes the checksum of any bytes right, so that tests and fuzzers reach the checks behind it.
+// Makes the final checksum of any bytes right, so that tests and fuzzers reach the checks behind it.
 void reseal_snapshot(std::span<std::byte> bytes);
 
 }  // namespace jink::agents

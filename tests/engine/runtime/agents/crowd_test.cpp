@@ -80,20 +80,56 @@ TEST_CASE("bad calls give a clear status and change nothing") {
   CHECK_REFUSED(crowd.observe(0, JINK_NONE, triple, &error), argument, "no such input");
   CHECK_REFUSED(crowd.observe(0, Policy::memory, memory, &error), argument, "'memory' is state");
   CHECK_REFUSED(crowd.observe(0, Policy::epsilon, triple, &error), argument, "'epsilon' is noise");
-  CHECK_REFUSED(crowd.read(0, Policy::choice, triple, &error), argument, "'choice' is 1 i64");
+  CHECK_REFUSED(crowd.read(0, Policy::choice, ByteVector(4), &error), argument, "'choice' is 1 i64");
   CHECK_REFUSED(crowd.read(1, Policy::action, triple, &error), JINK_ERROR_ORDER, "agent 1 has not run");
   CHECK(crowd.info().waiting == 0);
+  CHECK(snapshot_of(crowd) == before);
+}
 
+TEST_CASE("typed reads and writes check the type, even at the right size") {
+  Crowd crowd = make_crowd(1);
+  play(crowd, 0);
+  CHECK_REFUSED(crowd.read(0, Policy::choice, std::array<float, 2>{}, &error), argument,
+                "'choice' is i64, and not f32");
+  CHECK_REFUSED(crowd.read(0, Policy::choice, std::array<double, 1>{}, &error), argument, "not f64");
+  CHECK_REFUSED(crowd.observe(0, Policy::mask, std::array{1, 1, 1}, &error), argument, "'mask' is f32, and not i32");
+  CHECK(crowd.read_in_place<float>(0, Policy::choice, 2) == nullptr);
+  CHECK(crowd.observe_in_place<std::uint32_t>(0, Policy::mask, 3) == nullptr);
+  CHECK(crowd.info().waiting == 0);
+
+  struct Vector {
+    float x, y, z;
+  };
+  CHECK(crowd.read_in_place<Vector>(0, Policy::action, 1) != nullptr);
+  CHECK(crowd.read_in_place<std::uint8_t>(0, Policy::action, 12) != nullptr);
+  CHECK(crowd.read_in_place<std::int64_t>(0, Policy::choice, 1) != nullptr);
+}
+
+TEST_CASE("a small crowd reserves no more rows than it has agents") {
+  const Loaded vision(cook_upscaler());
+  jink_runner_sizes eight_rows;
+  REQUIRE(jink_runner_measure(vision.model.get(), nullptr, &eight_rows, nullptr) == JINK_OK);
+  CountingAllocator heap;
+  const Crowd one = Crowd::create(vision.model, 1, {.allocator = heap.allocator()});
+  CHECK(one.info().heap_bytes == heap.live_bytes);
+  CHECK(heap.live_bytes < eight_rows.arena_bytes / 2);
+}
+
+TEST_CASE("an agent that leaves an observation unwritten is reported, and the others are answered") {
+  Crowd crowd = make_crowd(2);
+  play(crowd, 0);
   observe(crowd, 0);
   REQUIRE(crowd.observe(1, Policy::senses, senses_of(1, 0)) == JINK_OK);
   REQUIRE(crowd.observe(1, Policy::senses, senses_of(1, 0)) == JINK_OK);
   CHECK_REFUSED(crowd.run(nullptr, &error), JINK_ERROR_UNWRITTEN,
                 "agent 1 has asked to run, and has not written 'mask'");
-  CHECK(snapshot_of(crowd) == before);
+  CHECK(actions_of(crowd, 0) == bare_actions(0, 2)[1]);
+  CHECK(agent_info(crowd, 0).status == JINK_OK);
+  CHECK(agent_info(crowd, 1).status == JINK_ERROR_UNWRITTEN);
+  CHECK(agent_info(crowd, 1).waiting);
 
   REQUIRE(crowd.observe(1, Policy::mask, open_mask) == JINK_OK);
   REQUIRE(crowd.run() == JINK_OK);
-  CHECK(actions_of(crowd, 0) == bare_actions(0, 2)[1]);
   CHECK(actions_of(crowd, 1) == bare_actions(1, 1)[0]);
 
   REQUIRE(crowd.observe(1, Policy::mask, open_mask) == JINK_OK);
@@ -136,6 +172,8 @@ TEST_CASE("crowds and schedulers survive null pointers and wrong options") {
                                    jink_crowd_read(nullptr, 0, 0, bytes, 12, nullptr),
                                    jink_crowd_read(real, 0, 0, nullptr, 12, nullptr),
                                    jink_crowd_read_in_place(real, 0, 0, nullptr, 12, nullptr),
+                                   jink_crowd_check_input_type(nullptr, 0, JINK_TYPE_F32, nullptr),
+                                   jink_crowd_check_output_type(real, 9, JINK_TYPE_F32, nullptr),
                                    jink_crowd_save(nullptr, bytes, 256, nullptr, nullptr),
                                    jink_crowd_save(real, nullptr, 256, nullptr, nullptr),
                                    jink_crowd_save_agent(nullptr, 0, bytes, 256, nullptr, nullptr),
@@ -174,7 +212,9 @@ TEST_CASE("a reload keeps state and requests, and lets go of the old model") {
   observe(crowd, 0);
   observe(crowd, 1);
   REQUIRE(scheduler.run_work(policy_model().info().work - 1) == JINK_PAUSED);
+  const float* place = crowd.read_in_place(0, Policy::action, 3);
   REQUIRE(crowd.reload(patched.model) == JINK_OK);
+  CHECK(crowd.read_in_place(0, Policy::action, 3) == place);
   original.reset();
   CHECK(crowd.info().model == patched.model.get());
   CHECK(actions_of(crowd, 0) == first);
@@ -189,9 +229,35 @@ TEST_CASE("a model with another signature is refused, and the old one runs on") 
   const Loaded wider(Policy{.memory_width = 32}.cook()), other(cook_dense(4));
   Crowd crowd = make_crowd(1);
   play(crowd, 0);
-  CHECK_REFUSED(crowd.reload(wider.model, &error), JINK_ERROR_INCOMPATIBLE, "input 'memory' has another shape");
-  CHECK_REFUSED(crowd.reload(other.model, &error), JINK_ERROR_INCOMPATIBLE, "has 1 inputs");
+  CHECK_REFUSED(crowd.reload(wider.model, &error), JINK_ERROR_INCOMPATIBLE,
+                "input 'memory' is state of f32 [1, 32] in the new model, and state of f32 [1, 24] in the crowd's");
+  CHECK_REFUSED(crowd.reload(other.model, &error), JINK_ERROR_INCOMPATIBLE, "the new model adds input 'x'");
   CHECK(play(crowd, 0) == bare_actions(0, 2)[1]);
+}
+
+TEST_CASE("a reload takes other outputs, unless an old index would read the wrong one") {
+  const Loaded first(cook_counter({"total", "twice"})), more(cook_counter({"total", "twice", "pair"}));
+  const Loaded moved(cook_counter({"pair", "twice", "total"})), swapped(cook_counter({"twice", "total"}));
+  Crowd crowd = make_crowd(2, first.model);
+  const auto add_five = [&] { REQUIRE(crowd.observe(1, 0, std::array{5.0F}) == JINK_OK); };
+  add_five();
+  REQUIRE(crowd.run() == JINK_OK);
+  CHECK_REFUSED(crowd.reload(swapped.model, &error), JINK_ERROR_INCOMPATIBLE,
+                "output 0 is 'twice' in the new model, where the game expects 'total'");
+
+  add_five();
+  REQUIRE(crowd.reload(more.model) == JINK_OK);
+  CHECK(*crowd.read_in_place(1, 1, 1) == 10);
+  CHECK_FALSE(agent_info(crowd, 0).has_actions);
+  CHECK_REFUSED(crowd.read(1, 2, std::array<float, 2>{}, &error), JINK_ERROR_ORDER, "reload changed output 'pair'");
+  REQUIRE(crowd.run() == JINK_OK);
+  CHECK(crowd.read_in_place(1, 2, 2)[1] == 20);
+
+  REQUIRE(crowd.reload(moved.model) == JINK_OK);
+  CHECK(crowd.read_in_place(1, 0, 2)[1] == 20);
+  add_five();
+  REQUIRE(crowd.run() == JINK_OK);
+  CHECK(*crowd.read_in_place(1, 2, 1) == 15);
 }
 
 }  // namespace

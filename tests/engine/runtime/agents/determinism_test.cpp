@@ -84,7 +84,7 @@ TEST_CASE("an agent's actions over 1,000 ticks have the same bits however it is 
             play(crowd, hero);
             play(crowd, hero);
             REQUIRE(crowd.restore(snapshot) == JINK_OK);
-            play(crowd, hero);
+            REQUIRE(crowd.run() == JINK_OK);
           }) == expected);
   }
 }

@@ -9,6 +9,7 @@
 
 #include "tests/support/samples/rows.hpp"
 #include "tests/support/samples/samples.hpp"
+#include "tests/support/sources.hpp"
 
 namespace jink::test {
 
@@ -28,6 +29,20 @@ struct Actions {
 inline const Model& policy_model() {
   static const Loaded loaded(Policy().cook());
   return loaded.model;
+}
+
+// Adds its observation to its state. Its outputs are chosen from "total", which is the state, "twice" and "pair".
+inline cook::Bytes cook_counter(const std::vector<std::string>& outputs, const std::string& observation = "step") {
+  const Build build = [&](graph::Builder& builder, const graph::Values& inputs) {
+    const graph::Value total = builder.apply(graph::Function::add, inputs[0], inputs[1]);
+    const graph::Value twice = builder.apply(graph::Function::multiply, total, 2.0);
+    std::vector<graph::Port> ports;
+    for (const std::string& name : outputs) {
+      ports.push_back({name, name == "total" ? total : name == "twice" ? twice : builder.concat({total, twice}, 1)});
+    }
+    return ports;
+  };
+  return cook_function({{observation, {-1, 1}}, {"sum", {-1, 1}}}, build, {.states = {{"total", "sum"}}});
 }
 
 inline jink_agent_info agent_info(const Crowd& crowd, std::uint64_t id) {
@@ -51,7 +66,7 @@ inline void observe(Crowd& crowd, std::uint64_t id) {
 
 inline Actions actions_of(const Crowd& crowd, std::uint64_t id) {
   Actions actions;
-  REQUIRE(crowd.read(id, Policy::action, actions.action) == JINK_OK);
+  REQUIRE(crowd.read(id, Policy::action, std::as_writable_bytes(std::span(actions.action))) == JINK_OK);
   REQUIRE(crowd.read(id, Policy::choice, actions.choice) == JINK_OK);
   return actions;
 }
@@ -73,6 +88,12 @@ inline ByteVector snapshot_of(Crowd& crowd) {
   ByteVector bytes(crowd.snapshot_bytes());
   REQUIRE(crowd.save(bytes) == JINK_OK);
   return bytes;
+}
+
+inline Scheduler schedule(std::initializer_list<Crowd*> crowds, const jink_scheduler_options& options = {}) {
+  Scheduler scheduler = Scheduler::create(options);
+  for (Crowd* crowd : crowds) REQUIRE(scheduler.add(*crowd) == JINK_OK);
+  return scheduler;
 }
 
 // What an agent does in its first ticks, from bare runs that carry its state by hand.

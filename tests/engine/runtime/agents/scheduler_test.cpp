@@ -32,12 +32,6 @@ std::vector<std::uint64_t> ticks_of(const Crowd& crowd) {
   return ticks;
 }
 
-Scheduler schedule(std::initializer_list<Crowd*> crowds, const jink_scheduler_options& options = {}) {
-  Scheduler scheduler = Scheduler::create(options);
-  for (Crowd* crowd : crowds) REQUIRE(scheduler.add(*crowd) == JINK_OK);
-  return scheduler;
-}
-
 // A machine on which each unit of work takes the same time, and nothing else takes any.
 struct SimulatedClock {
   jink_scheduler_options options() {
@@ -49,8 +43,8 @@ struct SimulatedClock {
     for (const Crowd* crowd : crowds) {
       const jink_crowd& inside = *crowd->get();
       for (const std::uint64_t ticks : inside.ticks) work += ticks * inside.model().info.work;
-      if (inside.runner().phase != runtime::Phase::paused) continue;
-      work += inside.group.rows() * inside.model().info.work - inside.runner().work_left - inside.runner().credit;
+      if (inside.runner->phase != runtime::Phase::paused) continue;
+      work += inside.group.rows() * inside.model().info.work - inside.runner->work_left - inside.runner->credit;
     }
     return static_cast<std::uint64_t>(static_cast<double>(work) * nanoseconds_per_work);
   }
@@ -158,6 +152,44 @@ TEST_CASE("run_for learns its costs, fills its budget and keeps to it") {
   }
 }
 
+TEST_CASE("the example in scheduler.hpp holds") {
+  const Loaded large(giant_file());
+  Crowd fish = make_crowd(3), boss = make_crowd(1, large.model);
+  Scheduler scheduler = schedule({&fish, &boss});
+  const std::uint64_t budget = 3 * policy_model().info().work + large.model.info().work * 70 / 250;
+  ask_giant(boss);
+  for (std::uint64_t frame = 1; frame <= 4; ++frame) {
+    ask_all(fish);
+    CHECK(scheduler.run_work(budget) == (frame < 4 ? JINK_PAUSED : JINK_OK));
+    CHECK(ticks_of(fish) == std::vector(3, frame));
+  }
+}
+
+TEST_CASE("many crowds are served in turn, also where only the scheduler's own bookkeeping takes time") {
+  std::vector<Crowd> crowds(500);
+  std::uint64_t now = 0;
+  const auto tick = [](void* time) { return *static_cast<std::uint64_t*>(time) += 1000; };
+  Scheduler scheduler = Scheduler::create({.clock = tick, .clock_context = &now});
+  for (Crowd& crowd : crowds) REQUIRE(scheduler.add(crowd = make_crowd(1)) == JINK_OK);
+
+  for (std::size_t frame = 0; frame < 6; ++frame) {
+    for (Crowd& crowd : crowds) ask_all(crowd);
+    REQUIRE(scheduler.run_work(125 * policy_model().info().work) == JINK_PAUSED);
+    for (std::size_t index = 0; index < crowds.size(); ++index) {
+      // Those answered in frame 0 ask again in frame 1, so they follow all who have waited since frame 0.
+      REQUIRE(agent_info(crowds[index], 0).tick == (frame + 4 - index / 125) / 4);
+    }
+  }
+  for (int frame = 0; frame < 30; ++frame) {
+    for (Crowd& crowd : crowds) ask_all(crowd);
+    const std::uint64_t start = now;
+    jink_frame_report report;
+    REQUIRE(scheduler.run_for(nanoseconds(200'000), nullptr, &report) == JINK_PAUSED);
+    CHECK(now - start <= 220'000);
+    CHECK(report.answered >= 40);
+  }
+}
+
 TEST_CASE("run_for makes progress on any budget but none") {
   Crowd crowd = make_crowd(3);
   SimulatedClock clock{{&crowd}, 1000};
@@ -167,7 +199,7 @@ TEST_CASE("run_for makes progress on any budget but none") {
   CHECK(clock.now() == 0);
   int frames = 0;
   while (frames < 1000 && scheduler.run_for(nanoseconds(1)) == JINK_PAUSED) ++frames;
-  CHECK(frames > 1);
+  CHECK((frames > 1 && frames < 1000));
   CHECK(actions_of(crowd, 2) == bare_actions(2, 1)[0]);
 }
 
@@ -175,10 +207,12 @@ TEST_CASE("an agent in a paused run is still whole") {
   Crowd crowd = make_crowd(2);
   Scheduler scheduler = schedule({&crowd});
   play(crowd, 0);
-  const ByteVector before = snapshot_of(crowd);
+  ByteVector before(crowd.snapshot_bytes(1)), during(before.size());
+  REQUIRE(crowd.save_agent(0, before) == JINK_OK);
   observe(crowd, 0);
   REQUIRE(scheduler.run_work(policy_model().info().work - 1) == JINK_PAUSED);
-  CHECK(snapshot_of(crowd) == before);
+  REQUIRE(crowd.save_agent(0, during) == JINK_OK);
+  CHECK(during == before);
   CHECK(actions_of(crowd, 0) == bare_actions(0, 1)[0]);
 
   SUBCASE("it can ask again") {
@@ -208,7 +242,7 @@ TEST_CASE("an agent in a paused run is still whole") {
   }
 }
 
-TEST_CASE("a scheduler refuses what is out of order") {
+TEST_CASE("a scheduler refuses what is out of order, and an unfinished request stops no other crowd") {
   Crowd first = make_crowd(1), second = make_crowd(1);
   Scheduler scheduler = schedule({&first, &second}), other = Scheduler::create();
   CHECK_REFUSED(other.add(first, &error), JINK_ERROR_ORDER, "already belongs");
@@ -216,12 +250,15 @@ TEST_CASE("a scheduler refuses what is out of order") {
 
   observe(first, 0);
   REQUIRE(second.ask(0) == JINK_OK);
-  CHECK_REFUSED(scheduler.run_work(UINT64_MAX, nullptr, nullptr, &error), JINK_ERROR_UNWRITTEN, "'senses'");
-  CHECK(agent_info(first, 0).tick == 0);
+  jink_frame_report report;
+  CHECK_REFUSED(scheduler.run_work(UINT64_MAX, nullptr, &report, &error), JINK_ERROR_UNWRITTEN, "'mask'");
+  CHECK((report.answered == 1 && report.waiting == 1 && report.failed == 1));
+  CHECK(agent_info(first, 0).tick == 1);
 
   second = {};
+  observe(first, 0);
   CHECK(scheduler.run_for(std::chrono::hours(1)) == JINK_OK);
-  CHECK(agent_info(first, 0).tick == 1);
+  CHECK(agent_info(first, 0).tick == 2);
 }
 
 }  // namespace
