@@ -10,14 +10,13 @@ namespace {
 using linalg::Function;
 
 // CPUs disagree on the min and max of denormals and of -0, so a bound is neither.
-float canonical(std::int32_t bits) { return (bits & 0x7F800000) == 0 ? 0.0F : std::bit_cast<float>(bits); }
+float canonical(float bound) { return (std::bit_cast<std::uint32_t>(bound) & 0x7F800000) == 0 ? 0.0F : bound; }
 
 }  // namespace
 
-bool PreparedActivation::prepare(std::span<const std::int32_t> words, const linalg::Isa& isa) {
-  if (words.size() != activation_words || !is_within(words[0], linalg::function_count)) return false;
-  activation = {static_cast<Function>(words[0]), canonical(words[1]), canonical(words[2])};
-  map = is_inline(activation.function) ? nullptr : isa.maps[words[0]];
+bool PreparedActivation::prepare(const linalg::Activation& wanted, const linalg::Isa& isa) {
+  activation = {.function = wanted.function, .first = canonical(wanted.first), .second = canonical(wanted.second)};
+  map = is_inline(wanted.function) ? nullptr : isa.maps[static_cast<int>(wanted.function)];
   if (std::isnan(activation.first) || std::isnan(activation.second)) return false;
   return is_inline(activation.function) || is_transcendental(activation.function);
 }

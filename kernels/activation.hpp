@@ -10,14 +10,12 @@
 
 namespace jink::kernels {
 
-inline constexpr std::size_t activation_words = 3;
-
 struct PreparedActivation {
   linalg::Activation activation;
   linalg::Map map;  // Null where the tile or window applies the activation itself.
 
-  // Reads {Function, first, second}. False if that is no activation.
-  bool prepare(std::span<const std::int32_t> words, const linalg::Isa& isa);
+  // False if the function cannot be an activation.
+  bool prepare(const linalg::Activation& wanted, const linalg::Isa& isa);
 
   // Applies `map` to outputs in place, while they are still in the cache.
   void finish(float* data, std::ptrdiff_t stride, int lines, int count) const {

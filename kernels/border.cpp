@@ -16,6 +16,8 @@ struct Slab {
 
 // A unit is one row. A Slab for each output follows.
 struct Border {
+  using Parameters = BorderParameters;
+
   const linalg::Isa* isa;
   std::uint64_t value;
   std::uint64_t elements;
@@ -24,10 +26,10 @@ struct Border {
 
   static std::size_t table_bytes(const StepSpec& spec) { return spec.operands.size() * sizeof(Slab); }
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    if (spec.operands.empty() || !has_counts(spec, static_cast<int>(spec.operands.size()), 0, 2)) return wrong_counts;
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
+    if (spec.operands.empty() || !has_counts(spec, static_cast<int>(spec.operands.size()), 0)) return wrong_counts;
     isa = &table;
-    std::memcpy(&value, spec.parameters.data(), sizeof value);
+    value = parameters.value_bits;
     elements = 0;
     slab_count = spec.outputs;
     size = static_cast<std::int32_t>(size_of(spec.operands[0].type));

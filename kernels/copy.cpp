@@ -16,7 +16,7 @@ struct Copy {
   Nest<2> nest;
 
   const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    if (!has_counts(spec, 1, 1, 0)) return wrong_counts;
+    if (!has_counts(spec, 1, 1)) return wrong_counts;
     if (spec.operands[0].type != spec.operands[1].type) return wrong_types;
     Loops loops(spec.operands, 0, spec.operands[0].axes.size());
     if (!loops) return wrong_shapes;

@@ -7,12 +7,24 @@
 #include <type_traits>
 
 #include "kernels/kernel.hpp"
+#include "kernels/parameters.hpp"
 #include "linalg/isa.hpp"
 
 namespace jink::kernels {
 
-// `Step` is a prepared step, with the members `prepare`, `bind`, `operations` and `describe`. If it has a static
-// `table_bytes(spec)`, that much room follows it.
+template <class Step>
+const char* prepare_step(const StepSpec& spec, const linalg::Isa& isa, void* room) {
+  if constexpr (requires { typename Step::Parameters; }) {
+    typename Step::Parameters parameters;
+    if (const char* problem = read_parameters(spec.parameters, parameters)) return problem;
+    return (new (room) Step)->prepare(spec, parameters, isa);
+  } else {
+    return spec.parameters.empty() ? (new (room) Step)->prepare(spec, isa) : wrong_counts;
+  }
+}
+
+// `Step` is a prepared step, with the members `prepare`, `bind`, `operations` and `describe`. If it names its
+// `Parameters`, they are read for its `prepare`. If it has a static `table_bytes(spec)`, that much room follows it.
 template <class Step>
 constexpr Kernel define_kernel(const char* name) {
   static_assert(std::is_trivially_destructible_v<Step> && alignof(Step) <= prepared_alignment);
@@ -23,7 +35,7 @@ constexpr Kernel define_kernel(const char* name) {
         if constexpr (requires { Step::table_bytes(spec); }) size += Step::table_bytes(spec);
         return linalg::divide_up(size, prepared_alignment) * prepared_alignment;
       },
-      [](const StepSpec& spec, const linalg::Isa& isa, void* room) { return (new (room) Step)->prepare(spec, isa); },
+      prepare_step<Step>,
       [](const void* step, std::uint32_t rows) { return static_cast<const Step*>(step)->bind(rows); },
       [](const void* step) { return static_cast<const Step*>(step)->operations(); },
       [](const void* step, std::uint32_t variant, std::span<char> text) {
@@ -49,17 +61,12 @@ void print(std::span<char> text, const char* format, Arguments... arguments) {
   static_cast<void>(std::snprintf(text.data(), text.size(), format, arguments...));
 }
 
-inline constexpr const char* wrong_counts = "it has the wrong number of operands or parameters";
 inline constexpr const char* wrong_types = "an operand has the wrong type";
 inline constexpr const char* wrong_shapes = "the shapes of its operands do not agree";
-inline constexpr const char* wrong_parameter = "a parameter is out of range";
 
-inline bool has_counts(const StepSpec& spec, int outputs, std::size_t inputs, std::size_t parameters) {
-  return spec.outputs == outputs && spec.operands.size() == static_cast<std::size_t>(outputs) + inputs &&
-         spec.parameters.size() == parameters;
+inline bool has_counts(const StepSpec& spec, int outputs, std::size_t inputs) {
+  return spec.outputs == outputs && spec.operands.size() == static_cast<std::size_t>(outputs) + inputs;
 }
-
-inline bool is_within(std::int32_t parameter, int count) { return parameter >= 0 && parameter < count; }
 
 inline bool is_contiguous(Axis axis) { return axis.stride == 1 || axis.extent == 1; }
 

@@ -12,6 +12,8 @@ constexpr std::int32_t max_taps = 1 << 20;
 
 // The taps' offsets follow.
 struct Depthwise {
+  using Parameters = DepthwiseParameters;
+
   const linalg::Isa* isa;
   PreparedActivation activation;
   int channels;
@@ -31,10 +33,10 @@ struct Depthwise {
     return sizeof(std::int32_t) * static_cast<std::size_t>(std::min(taps_of(spec).positions(), max_taps));
   }
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
     has_bias = spec.operands.size() == 4;
-    if (!has_counts(spec, 1, has_bias ? 3 : 2, activation_words)) return wrong_counts;
-    if (!activation.prepare(spec.parameters, table)) return wrong_parameter;
+    if (!has_counts(spec, 1, has_bias ? 3 : 2)) return wrong_counts;
+    if (!activation.prepare(parameters.activation, table)) return wrong_parameter;
     const Loops taps = taps_of(spec);
     const Loops loops(spec.operands.first(2), 0, spec.operands[0].axes.size() - 1);
     if (!taps || !loops || taps.positions() > max_taps) return wrong_shapes;

@@ -20,14 +20,9 @@ using linalg::panel_width;
 
 constexpr int max_registers = 128;
 constexpr int scratch_bytes = 12 * 1024;  // On the stack, which may be a fibre's.
-constexpr std::size_t header_words = 3;
-constexpr std::size_t instruction_words = 5;
 
-struct Instruction {
+struct PreparedInstruction : Instruction {
   linalg::Map map;
-  Function function;
-  std::uint8_t result;
-  std::uint8_t arguments[3];
 };
 
 struct Splat {
@@ -40,7 +35,7 @@ constexpr int longest_joined_line = 8;
 int pitch_of(int count) { return linalg::divide_up(count, panel_width) * panel_width; }
 
 float cycles_per_vector(Function function) {
-  if (function >= Function::power && function <= Function::modulo) return 500;
+  if (traits_of(function).scalar) return 500;
   return is_transcendental(function) ? 12 : 2;
 }
 
@@ -72,6 +67,8 @@ void store_line(const linalg::Isa& isa, Type type, std::byte* to, std::ptrdiff_t
 // A block is some lines of `line` elements, or else, where the innermost loop is too long for a register and stays in
 // the nest, a piece of that loop. The instructions follow, then the constants.
 struct Expression {
+  using Parameters = ExpressionParameters;
+
   const linalg::Isa* isa;
   Domain domain;
   std::uint8_t outputs, operands, temporaries, constants;
@@ -84,29 +81,28 @@ struct Expression {
   Nest<max_operands> nest;
 
   static std::size_t table_bytes(const StepSpec& spec) {
-    if (spec.parameters.size() < header_words || !is_within(spec.parameters[2], max_registers)) return 0;
-    return spec.parameters.size() / instruction_words * sizeof(Instruction) +
-           static_cast<std::size_t>(spec.parameters[2]) * sizeof(Splat);
+    Parameters parameters;
+    if (read_parameters(spec.parameters, parameters) != nullptr) return 0;
+    return parameters.instructions.count * sizeof(PreparedInstruction) + parameters.constants.count * sizeof(Splat);
   }
 
-  std::span<const Instruction> program() const {
-    return {table_after<Instruction>(this), static_cast<std::size_t>(instruction_count)};
+  std::span<const PreparedInstruction> program() const {
+    return {table_after<PreparedInstruction>(this), static_cast<std::size_t>(instruction_count)};
   }
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    const auto words = spec.parameters;
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
     const auto operand_count = static_cast<int>(spec.operands.size());
-    if (words.size() < header_words || spec.outputs < 1 || spec.outputs > operand_count) return wrong_counts;
-    if (!is_within(words[0], 4) || !is_within(words[1], 64) || !is_within(words[2], 52)) return wrong_parameter;
+    if (spec.outputs < 1 || spec.outputs > operand_count) return wrong_counts;
+    if (parameters.temporaries > Parameters::max_temporaries) return wrong_parameter;
     Loops loops(spec.operands, 0, spec.operands[0].axes.size());
     if (!loops) return wrong_shapes;
     isa = &table;
-    domain = static_cast<Domain>(words[0]);
+    domain = parameters.domain;
     outputs = static_cast<std::uint8_t>(spec.outputs);
     operands = static_cast<std::uint8_t>(operand_count);
-    temporaries = static_cast<std::uint8_t>(words[1]);
-    constants = static_cast<std::uint8_t>(words[2]);
-    if (const char* problem = read_program(words.subspan(header_words))) return problem;
+    temporaries = parameters.temporaries;
+    constants = static_cast<std::uint8_t>(parameters.constants.count);
+    if (const char* problem = read_program(parameters)) return problem;
 
     const int number_bytes = domain == Domain::f32 ? 4 : 8;
     register_length = scratch_bytes / number_bytes / (operands + temporaries) / panel_width * panel_width;
@@ -127,33 +123,28 @@ struct Expression {
   }
 
   // Every register must be written before it is read, and no input or constant at all.
-  const char* read_program(std::span<const std::int32_t> words) {
-    if (words.size() <= constants || (words.size() - constants) % instruction_words != 0) return wrong_counts;
+  const char* read_program(const Parameters& parameters) {
     if (constants > 0 && domain != Domain::f32) return wrong_parameter;
-    instruction_count = static_cast<int>((words.size() - constants) / instruction_words);
-    auto* instructions = table_after<Instruction>(this);
+    instruction_count = static_cast<int>(parameters.instructions.count);
+    auto* instructions = table_after<PreparedInstruction>(this);
     auto* splats = reinterpret_cast<Splat*>(instructions + instruction_count);
-    for (std::size_t i = 0; i < constants; ++i) std::ranges::fill(splats[i].lanes, std::bit_cast<float>(words[i]));
+    for (const float constant : parameters.constants.items()) std::ranges::fill(splats++->lanes, constant);
 
     const int first_constant = operands + temporaries;
-    const auto is_writable = [&](std::int32_t r) {
-      return is_within(r, outputs) || (r >= operands && r < first_constant);
-    };
+    const auto is_writable = [&](int r) { return r < outputs || (r >= operands && r < first_constant); };
     std::bitset<max_registers> written;
-    for (words = words.subspan(constants); !words.empty(); words = words.subspan(instruction_words)) {
-      if (!is_within(words[0], linalg::function_count) || !is_writable(words[1])) return wrong_parameter;
-      Instruction instruction{isa->maps[words[0]], static_cast<Function>(words[0]),
-                              static_cast<std::uint8_t>(words[1])};
-      if (domain == Domain::f32 ? instruction.map == nullptr : is_transcendental(instruction.function))
+    for (Instruction instruction : parameters.instructions.items()) {
+      const linalg::FunctionTraits traits = traits_of(instruction.function);
+      if (!is_writable(instruction.result)) return wrong_parameter;
+      if (traits.takes == (domain == Domain::f32 ? linalg::Numbers::integers : linalg::Numbers::f32))
         return wrong_types;
-      for (int i = 0; i < 3; ++i) {
-        const std::int32_t r = words[2 + static_cast<std::size_t>(i < arity(instruction.function) ? i : 0)];
-        if (!is_within(r, first_constant + constants)) return wrong_parameter;
-        if (is_writable(r) && !written[static_cast<std::size_t>(r)]) return "it reads a register that holds nothing";
-        instruction.arguments[i] = static_cast<std::uint8_t>(r);
+      std::fill(instruction.arguments + traits.arity, std::end(instruction.arguments), instruction.arguments[0]);
+      for (const std::uint8_t r : instruction.arguments) {
+        if (r >= first_constant + constants) return wrong_parameter;
+        if (is_writable(r) && !written[r]) return "it reads a register that holds nothing";
       }
       written[instruction.result] = true;
-      *instructions++ = instruction;
+      *instructions++ = {instruction, isa->maps[static_cast<int>(instruction.function)]};
     }
     for (std::size_t output = 0; output < outputs; ++output) {
       if (!written[output]) return "it leaves an output unwritten";
@@ -208,7 +199,7 @@ struct Expression {
     for (int r = operands; r < operands + temporaries; ++r)
       registers[r] = {reinterpret_cast<float*>(own_register(r)), pitch, 1};
 
-    for (const Instruction& instruction : program()) {
+    for (const PreparedInstruction& instruction : program()) {
       const auto& [a, b, c] = instruction.arguments;
       if constexpr (has_vectors) {
         instruction.map(registers[instruction.result], registers[a], registers[b], registers[c], joined ? 1 : lines,
@@ -230,7 +221,7 @@ struct Expression {
     alignas(64) Number scratch[scratch_bytes / sizeof(Number)];
     Lines registers[max_registers];
     auto* splats = reinterpret_cast<float*>(
-        const_cast<Instruction*>(step.program().data() + step.instruction_count));  // Only read.
+        const_cast<PreparedInstruction*>(step.program().data() + step.instruction_count));  // Only read.
     for (std::ptrdiff_t i = 0; i < step.constants; ++i)
       registers[step.operands + step.temporaries + i] = {splats + i * panel_width, 0, 0};
 

@@ -68,7 +68,7 @@ struct Indexing {
 
 struct Gather : Indexing {
   const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    return has_counts(spec, 1, 2, 0) ? prepare_indexing(spec, table, 1) : wrong_counts;
+    return has_counts(spec, 1, 2) ? prepare_indexing(spec, table, 1) : wrong_counts;
   }
 
   void run(const Call& call, std::uint32_t begin, std::uint32_t end) const {
@@ -84,12 +84,13 @@ struct Gather : Indexing {
 };
 
 struct Scatter : Indexing {
+  using Parameters = ScatterParameters;
+
   Function combine;
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    if (!has_counts(spec, 1, 2, 1)) return wrong_counts;
-    if (!is_within(spec.parameters[0], linalg::function_count)) return wrong_parameter;
-    combine = static_cast<Function>(spec.parameters[0]);
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
+    if (!has_counts(spec, 1, 2)) return wrong_counts;
+    combine = parameters.combine;
     if (const char* problem = prepare_indexing(spec, table, 0)) return problem;
     nest.make_one_unit();  // Indices may repeat.
     return nullptr;

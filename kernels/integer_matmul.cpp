@@ -1,5 +1,6 @@
 // Products of bytes: sums each tile exactly, then scales it to floats or bytes while it is still in the cache.
 #include "kernels/define.hpp"
+#include "kernels/integer_matmul_packing.hpp"
 #include "kernels/nest.hpp"
 #include "kernels/primitives.hpp"
 #include "linalg/integer_isa.hpp"
@@ -24,6 +25,8 @@ struct Pending {
 
 // The segments' offsets follow. A unit is one of the nest's units for one strip of columns, with the strips outermost.
 struct IntegerMatMul {
+  using Parameters = IntegerMatMulParameters;
+
   const linalg::IntegerIsa* isa;
   int columns;
   int strip_panels;
@@ -46,12 +49,12 @@ struct IntegerMatMul {
     return sizeof(std::int32_t) * static_cast<std::size_t>(std::min(segments_of(spec).positions(), max_segments));
   }
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    if (!has_counts(spec, 1, role_count - 1, 3)) return wrong_counts;
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
+    if (!has_counts(spec, 1, role_count - 1)) return wrong_counts;
     const Layout &y = spec.operands[output], &x = spec.operands[input];
     to_floats = y.type == Type::f32;
     if ((!to_floats && y.type != Type::u8 && y.type != Type::i8) || x.type != Type::u8) return wrong_types;
-    if (!read_bounds(spec.parameters)) return wrong_parameter;
+    if (!read_bounds(parameters)) return wrong_parameter;
     if (y.axes.empty() || x.axes.size() < y.axes.size()) return wrong_shapes;
     const Loops loops(spec.operands.first(2), 0, y.axes.size() - 1), segments = segments_of(spec);
     if (!loops || !segments || segments.positions() > max_segments) return wrong_shapes;
@@ -74,11 +77,11 @@ struct IntegerMatMul {
     return nullptr;
   }
 
-  bool read_bounds(std::span<const std::int32_t> words) {
-    low = std::bit_cast<float>(words[0]);
-    high = std::bit_cast<float>(words[1]);
-    if (words[2] < -128 || words[2] > 255) return false;
-    zero = static_cast<float>(words[2]);
+  bool read_bounds(const Parameters& parameters) {
+    low = parameters.low;
+    high = parameters.high;
+    if (parameters.zero < -128 || parameters.zero > 255) return false;
+    zero = static_cast<float>(parameters.zero);
     return low <= high && (to_floats || (low >= -256 && high <= 256));
   }
 
@@ -86,7 +89,7 @@ struct IntegerMatMul {
     constexpr int most_columns = 1 << 24;
     if (columns > most_columns) return wrong_shapes;
     const int panels = divide_up(columns, panel_width);
-    const std::int64_t bytes = segment_count * divide_up<std::int64_t>(depth, linalg::quad) * linalg::quad_bytes;
+    const std::int64_t bytes = quad_panel_bytes(segment_count, depth);
     const Layout &packed = spec.operands[weights], &offsets = spec.operands[offset];
     if (packed.type != Type::i8 || offsets.type != Type::i32) return wrong_types;
     const auto is_per_column = [&](const Layout& layout) {

@@ -20,7 +20,7 @@ struct Isa;
 
 namespace jink::kernels {
 
-// Cooked files store these numbers, so new ones go at the end. Each primitive's header describes its operands.
+// Cooked files store these numbers, so new ones go at the end. primitives.hpp describes each one's operands.
 enum class Primitive : std::uint8_t {
   // No kernel, and no operands. Its parameters are {count, length}: the next `length` steps run `count` times.
   repeat,

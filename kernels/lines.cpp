@@ -43,12 +43,14 @@ struct Lines {  // NOLINT(bugprone-crtp-constructor-accessibility): a step must 
 };
 
 struct Softmax : Lines<Softmax> {
+  using Parameters = SoftmaxParameters;
+
   static constexpr unsigned passes = 4;
   bool log;
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    if (!has_counts(spec, 1, 1, 1)) return wrong_counts;
-    log = spec.parameters[0] != 0;
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
+    if (!has_counts(spec, 1, 1)) return wrong_counts;
+    log = parameters.log;
     return prepare_float_lines(spec, table, 14);
   }
 
@@ -58,14 +60,16 @@ struct Softmax : Lines<Softmax> {
 };
 
 struct Normalize : Lines<Normalize> {
+  using Parameters = NormalizeParameters;
+
   static constexpr unsigned passes = 4;
   float epsilon;
   bool centered;
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    if (!has_counts(spec, 1, 1, 2)) return wrong_counts;
-    epsilon = std::bit_cast<float>(spec.parameters[0]);
-    centered = spec.parameters[1] != 0;
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
+    if (!has_counts(spec, 1, 1)) return wrong_counts;
+    epsilon = parameters.epsilon;
+    centered = parameters.centered;
     return prepare_float_lines(spec, table, 7);
   }
 
@@ -75,15 +79,16 @@ struct Normalize : Lines<Normalize> {
 };
 
 struct Accumulate : Lines<Accumulate> {
+  using Parameters = AccumulateParameters;
+
   static constexpr unsigned passes = 1;
   linalg::Function combine;
   Type type;
   std::ptrdiff_t element_bytes[2];
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    if (!has_counts(spec, 1, 1, 1)) return wrong_counts;
-    if (!is_within(spec.parameters[0], linalg::reduction_count)) return wrong_parameter;
-    combine = combiner_of(static_cast<linalg::Reduction>(spec.parameters[0]));
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
+    if (!has_counts(spec, 1, 1)) return wrong_counts;
+    combine = combiner_of(parameters.reduction);
     type = spec.operands[0].type;
     if (spec.operands[1].type != type) return wrong_types;
     if (const char* problem = prepare_lines(spec, table, 12)) return problem;

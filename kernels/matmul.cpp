@@ -55,6 +55,8 @@ struct RowList {
 
 // The segments' offsets follow.
 struct MatMul {
+  using Parameters = MatMulParameters;
+
   const linalg::Isa* isa;
   PreparedActivation activation;
   int columns;
@@ -83,28 +85,25 @@ struct MatMul {
     return sizeof(std::int32_t) * static_cast<std::size_t>(std::min(segments_of(spec, run).positions(), max_segments));
   }
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    const auto words = spec.parameters;
-    if (words.size() != 6 + activation_words) return wrong_counts;
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
     std::uint8_t next = 3;
     operand[output] = 0;
     operand[input] = 1;
     operand[weights] = 2;
-    operand[scale] = words[2] != 0 ? next++ : 0;
-    operand[bias] = words[3] != 0 ? next++ : 0;
-    operand[residual] = words[4] != 0 ? next++ : 0;
+    operand[scale] = parameters.encoding == WeightEncoding::scaled_bytes ? next++ : 0;
+    operand[bias] = parameters.has_bias ? next++ : 0;
+    operand[residual] = parameters.has_residual ? next++ : 0;
     if (spec.outputs != 1 || spec.operands.size() != next) return wrong_counts;
     Layout layouts[role_count];
     for (int role = 0; role < role_count; ++role) layouts[role] = spec.operands[operand[role]];
     const std::size_t rank = layouts[output].axes.size();
-    if (!is_within(words[0], static_cast<int>(rank)) || !is_within(words[5], 3) ||
-        !activation.prepare(words.subspan(6), table))
-      return wrong_parameter;
+    const std::size_t group_axes = parameters.group_axes;
+    if (group_axes >= rank || !activation.prepare(parameters.activation, table)) return wrong_parameter;
+    if (!choose_weight_type(parameters, layouts[weights].type) || layouts[input].type != Type::f32) return wrong_types;
     isa = &table;
-    shared = words[1] != 0;
-    method = static_cast<Method>(words[5]);
+    shared = parameters.shared_weights;
+    method = parameters.method;
 
-    const auto group_axes = static_cast<std::size_t>(words[0]);
     const Loops group_loops(layouts, 0, group_axes);
     const Loops position_loops(std::span(layouts, 3), group_axes, rank - 1 - group_axes);
     const Loops segments = segments_of(spec, depth);
@@ -116,13 +115,20 @@ struct MatMul {
     return check_columns(layouts, group_axes);
   }
 
+  // False where no tile reads such weights.
+  bool choose_weight_type(const Parameters& parameters, Type type) {
+    if (parameters.method != Method::tiles && type != Type::f32) return false;
+    switch (parameters.encoding) {
+      case WeightEncoding::floats:
+        weight_type = type == Type::f16 ? WeightType::f16 : WeightType::f32;
+        return type == Type::f32 || type == Type::f16;
+      case WeightEncoding::scaled_bytes: weight_type = WeightType::i8; return type == Type::i8;
+    }
+    return false;
+  }
+
   const char* check_columns(const Layout* layouts, std::size_t group_axes) {
     const Type type = layouts[weights].type;
-    if (type != Type::f32 && type != Type::f16 && type != Type::i8) return wrong_types;
-    if (method != Method::tiles && type != Type::f32) return wrong_types;
-    if (layouts[input].type != Type::f32 || (type == Type::i8) != has(scale)) return wrong_types;
-    weight_type = type == Type::f32 ? WeightType::f32 : (type == Type::f16 ? WeightType::f16 : WeightType::i8);
-
     const auto packed = layouts[weights].axes.subspan(group_axes);
     const int depth_in_rows = method == Method::dots ? (depth - 1) / panel_width + 1 : depth;
     if (packed.size() != 3 || !is_panel_rows(packed[1], depth_in_rows * segment_count) ||

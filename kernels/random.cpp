@@ -96,19 +96,20 @@ void draw_rows(const linalg::Isa& isa, Distribution distribution, std::uint32_t 
 
 // A unit is one row.
 struct Random {
+  using Parameters = RandomParameters;
+
   const linalg::Isa* isa;
   Distribution distribution;
   std::uint32_t ordinal;
   std::uint32_t count;
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    if (!has_counts(spec, 1, 0, 2)) return wrong_counts;
-    if (!is_within(spec.parameters[0], static_cast<int>(Distribution::gumbel) + 1)) return wrong_parameter;
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
+    if (!has_counts(spec, 1, 0)) return wrong_counts;
     const Layout& output = spec.operands[0];
     if (output.axes.size() != 1 || !ends_in_floats(output, output.axes[0].extent)) return wrong_shapes;
     isa = &table;
-    distribution = static_cast<Distribution>(spec.parameters[0]);
-    ordinal = static_cast<std::uint32_t>(spec.parameters[1]);
+    distribution = parameters.distribution;
+    ordinal = parameters.ordinal;
     count = static_cast<std::uint32_t>(output.axes[0].extent);
     return nullptr;
   }

@@ -14,11 +14,13 @@ constexpr std::int32_t max_offsets = 1 << 20;
 
 // The taps of an output are `length` elements `stride` apart at each of the offsets, which follow.
 struct Reduce {
+  using Parameters = ReduceParameters;
+
   const linalg::Isa* isa;
   Reduction reduction;
   Type type;
-  bool
-      along_lines;  // The taps are contiguous, and lanes run along them. Otherwise lanes run across `channels` outputs.
+  // The taps are contiguous, and lanes run along them. Otherwise lanes run across `channels` outputs.
+  bool along_lines;
   int channels;
   int offset_count;
   int length;
@@ -40,16 +42,15 @@ struct Reduce {
     return sizeof(std::int32_t) * static_cast<std::size_t>(std::min(offsets_of(spec, inner).positions(), max_offsets));
   }
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    if (!has_counts(spec, 1, 1, 1)) return wrong_counts;
-    if (!is_within(spec.parameters[0], linalg::reduction_count)) return wrong_parameter;
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
+    if (!has_counts(spec, 1, 1)) return wrong_counts;
     if (spec.operands[0].type != spec.operands[1].type) return wrong_types;
     Loops::Loop inner;
     const Loops offsets = offsets_of(spec, inner);
     Loops loops(spec.operands, 0, spec.operands[0].axes.size());
     if (!offsets || !loops || offsets.positions() > max_offsets) return wrong_shapes;
     isa = &table;
-    reduction = static_cast<Reduction>(spec.parameters[0]);
+    reduction = parameters.reduction;
     type = spec.operands[0].type;
     offset_count = offsets.positions();
     length = inner.extent;

@@ -16,7 +16,7 @@ struct Resample {
   Nest<4> nest;
 
   const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
-    if (!has_counts(spec, 1, 3, 0)) return wrong_counts;
+    if (!has_counts(spec, 1, 3)) return wrong_counts;
     const Layout &output = spec.operands[0], &input = spec.operands[1], &indices = spec.operands[2],
                  &weights = spec.operands[3];
     const std::size_t rank = output.axes.size();

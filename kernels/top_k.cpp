@@ -18,6 +18,8 @@ bool exceeds(Number a, Number b) {
 }
 
 struct TopK {
+  using Parameters = TopKParameters;
+
   Type type;
   bool largest;
   int k;
@@ -26,8 +28,8 @@ struct TopK {
   std::ptrdiff_t input_bytes;
   Nest<3> nest;
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& /*isa*/) {
-    if (!has_counts(spec, 2, 1, 1)) return wrong_counts;
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& /*isa*/) {
+    if (!has_counts(spec, 2, 1)) return wrong_counts;
     const Layout& values = spec.operands[0];
     const Layout& indices = spec.operands[1];
     const Layout& input = spec.operands[2];
@@ -36,7 +38,7 @@ struct TopK {
     const Loops loops(spec.operands, 0, rank - 1);
     if (!loops || indices.axes.size() != rank || input.axes.size() != rank) return wrong_shapes;
     type = input.type;
-    largest = spec.parameters[0] != 0;
+    largest = parameters.largest;
     k = values.axes.back().extent;
     count = input.axes.back().extent;
     if (k > count || indices.axes.back().extent != k || !is_contiguous(indices.axes.back())) return wrong_shapes;

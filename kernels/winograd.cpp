@@ -82,7 +82,7 @@ struct ToPoints : Patches {
   Axis input[3];
 
   const char* prepare(const StepSpec& spec, const linalg::Isa& isa) {
-    if (!has_counts(spec, 1, 1, 0)) return wrong_counts;
+    if (!has_counts(spec, 1, 1)) return wrong_counts;
     if (const char* problem = prepare_patches(spec.operands[1], spec.operands[0], 2)) return problem;
     std::copy_n(spec.operands[1].axes.begin(), 3, input);
     transform = isa.patch_to_points[size / 4];
@@ -100,17 +100,18 @@ struct ToPoints : Patches {
 };
 
 struct ToPixels : Patches {
+  using Parameters = WinogradOutputParameters;
+
   PreparedActivation activation;
   bool has_bias;
   int residual_operand;  // 0 where there is none.
   Axis output[3], residual[3];
 
-  const char* prepare(const StepSpec& spec, const linalg::Isa& isa) {
-    if (spec.parameters.size() != 2 + activation_words) return wrong_counts;
-    has_bias = spec.parameters[0] != 0;
-    residual_operand = spec.parameters[1] != 0 ? 2 + has_bias : 0;
-    if (!has_counts(spec, 1, 1U + has_bias + (residual_operand != 0), 2 + activation_words)) return wrong_counts;
-    if (!activation.prepare(spec.parameters.subspan(2), isa)) return wrong_parameter;
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& isa) {
+    has_bias = parameters.has_bias;
+    residual_operand = parameters.has_residual ? 2 + has_bias : 0;
+    if (!has_counts(spec, 1, 1U + has_bias + parameters.has_residual)) return wrong_counts;
+    if (!activation.prepare(parameters.activation, isa)) return wrong_parameter;
     if (const char* problem = prepare_patches(spec.operands[0], spec.operands[1], 0)) return problem;
     const Layout images[] = {spec.operands[0], spec.operands[static_cast<std::size_t>(residual_operand)]};
     if (images[1].axes.size() != 4 || !Loops(images, 0, 4) || !ends_in_floats(images[1], channels)) return wrong_shapes;

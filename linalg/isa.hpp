@@ -157,8 +157,6 @@ struct PatchJob {
 inline constexpr float winograd_near_point = 0.625F;
 inline constexpr float winograd_far_point = 1.5F;
 
-inline constexpr int reduction_count = static_cast<int>(Reduction::max) + 1;
-
 struct Isa {
   IsaId id;
   int width;  // Floats in a vector.

@@ -11,9 +11,9 @@
 #include <span>
 
 #include "bench/tiles/floats.hpp"
+#include "kernels/matmul_packing.hpp"
 #include "kernels/primitives.hpp"
 #include "linalg/float_mode.hpp"
-#include "linalg/pack.hpp"
 
 namespace {
 
@@ -37,7 +37,7 @@ class Layer {
       : isa_(isa),
         product_{linalg::WeightType::f32, std::int64_t{rows} * shape.positions,
                  linalg::divide_up(shape.columns, linalg::panel_width), shape.depth},
-        stride_(static_cast<int>(linalg::panel_stride(shape.depth, 4))),
+        stride_(static_cast<int>(panel_stride(shape.depth, Type::f32))),
         weights_(std::int64_t{stride_} * product_.panels),
         input_(product_.rows * (shape.depth + 16)),
         output_(product_.rows * shape.columns),
@@ -50,7 +50,7 @@ class Layer {
     const Axis x[] = {{shape.positions, shape.depth + 16}, {shape.depth, 1}};
     const Axis w[] = {{product_.panels, stride_}, {shape.depth, 16}, {16, 1}};
     const Layout operands[] = {{Type::f32, y}, {Type::f32, x}, {Type::f32, w}};
-    const std::int32_t parameters[9] = {0, 1};
+    const auto parameters = words_of(MatMulParameters{});
     if (matmul_kernel.prepare({Primitive::matmul, 1, operands, parameters}, isa, prepared_.bytes()) != nullptr)
       std::abort();
     binding_ = matmul_kernel.bind(prepared_.bytes(), rows);

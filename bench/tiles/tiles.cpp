@@ -5,9 +5,9 @@
 #include <string>
 
 #include "bench/tiles/floats.hpp"
+#include "kernels/matmul_packing.hpp"
 #include "linalg/float_mode.hpp"
 #include "linalg/isa.hpp"
-#include "linalg/pack.hpp"
 
 namespace {
 
@@ -18,8 +18,9 @@ void run_tile(benchmark::State& state, const Tile& tile) {
   constexpr int rows = 24;
   const int columns = tile.panels * panel_width;
   const int depth = 6144 / columns;
-  const std::size_t weight_bytes = 4U >> static_cast<int>(tile.weights);
-  const std::int64_t stride = panel_stride(depth, weight_bytes);
+  const jink::kernels::Type type = jink::kernels::element_type(tile.weights);
+  const std::size_t weight_bytes = size_of(type);
+  const std::int64_t stride = panel_stride(depth, type);
   const Floats weights(stride * tile.panels), bias(columns), input(depth + rows), output(std::int64_t{rows} * columns);
   const float* inputs[rows];
   float* outputs[rows];

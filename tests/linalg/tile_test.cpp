@@ -4,8 +4,8 @@
 #include <cstring>
 #include <string>
 
+#include "kernels/matmul_packing.hpp"
 #include "kernels/type.hpp"
-#include "linalg/pack.hpp"
 #include "tests/linalg/fixtures.hpp"
 
 namespace jink::test {
@@ -21,7 +21,7 @@ struct Weights {
 
   Weights(const Tile& tile, int depth, int columns, RandomNumbers& numbers)
       : size(4 >> static_cast<int>(tile.weights)),
-        stride(panel_stride(depth, static_cast<std::size_t>(size))),
+        stride(panel_stride(depth, kernels::element_type(tile.weights))),
         packed(static_cast<std::size_t>(tile.panels * stride * size)) {
     std::vector<std::byte> plain;
     const auto add = [&](auto stored, float value) {
@@ -38,7 +38,11 @@ struct Weights {
       if (size == 2) add(kernels::to_half(value), kernels::from_half(kernels::to_half(value)));
       if (size == 1) add(small, small);
     }
-    pack_panels(packed.data(), plain.data(), static_cast<std::size_t>(size), offsets, columns, 1);
+    kernels::pack_panels(packed.data(), {.data = plain.data(),
+                                         .type = kernels::element_type(tile.weights),
+                                         .k_offsets = offsets,
+                                         .columns = columns,
+                                         .column_stride = 1});
   }
 };
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "engine/cook/optimize/rewriter.hpp"
+#include "linalg/isa.hpp"
 
 namespace jink::optimize {
 
@@ -59,7 +60,7 @@ struct NewWeights {
 };
 
 // Tiles compute whole panels of outputs.
-inline constexpr std::int64_t panel_outputs = 16;
+inline constexpr std::int64_t panel_outputs = linalg::panel_width;
 constexpr std::int64_t panels_for(std::int64_t outputs) { return (outputs + panel_outputs - 1) / panel_outputs; }
 
 }  // namespace jink::optimize

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "kernels/matmul_packing.hpp"
 #include "linalg/isa.hpp"
-#include "linalg/pack.hpp"
 
 namespace jink::graph {
 namespace {
@@ -18,6 +18,30 @@ Ints offsets_along(const View& view, std::size_t first, std::size_t last) {
     for (std::size_t i = inner; i < offsets.size(); ++i) offsets[i] = offsets[i - inner] + view.strides[axis];
   }
   return offsets;
+}
+
+// Packs each group of `matrix` into a tensor [G..., group_shape...].
+Tensor packed_groups(const Tensor& tensor, const View& matrix, std::size_t group_axes, const Shape& group_shape,
+                     void (*pack)(std::byte* to, const kernels::WeightMatrix& matrix)) {
+  const auto size = static_cast<std::int64_t>(size_of(tensor.type()));
+  const Ints k_offsets = offsets_along(matrix, group_axes, matrix.rank() - 1);
+  Shape shape(matrix.shape.begin(), matrix.shape.begin() + static_cast<std::ptrdiff_t>(group_axes));
+  shape.insert(shape.end(), group_shape.begin(), group_shape.end());
+  const auto data = allocate_bytes(static_cast<std::size_t>(element_count(shape) * size));
+  std::byte* next = data.get();
+  for (const std::int64_t group : offsets_along(matrix, 0, group_axes)) {
+    pack(next, {.data = tensor.bytes().data() + (matrix.offset + group) * size,
+                .type = tensor.type(),
+                .k_offsets = k_offsets,
+                .columns = matrix.shape.back(),
+                .column_stride = matrix.strides.back()});
+    next += element_count(group_shape) * size;
+  }
+  return {tensor.type(), std::move(shape), data};
+}
+
+std::int64_t depth_of(const View& matrix, std::size_t group_axes) {
+  return element_count(std::span(matrix.shape).subspan(group_axes)) / matrix.shape.back();
 }
 
 }  // namespace
@@ -44,37 +68,15 @@ Tensor rearranged(const Tensor& tensor, const Order& order) {
 }
 
 Tensor packed_panels(const Tensor& tensor, const View& matrix, std::size_t group_axes) {
-  const std::size_t size = size_of(tensor.type());
-  const Ints k_offsets = offsets_along(matrix, group_axes, matrix.rank() - 1);
   const std::int64_t panels = linalg::divide_up<std::int64_t>(matrix.shape.back(), linalg::panel_width);
-  const std::int64_t stride = linalg::panel_stride(std::ssize(k_offsets), size);
-  Shape shape(matrix.shape.begin(), matrix.shape.begin() + static_cast<std::ptrdiff_t>(group_axes));
-  shape.insert(shape.end(), {panels, stride});
-  const auto data = allocate_bytes(static_cast<std::size_t>(element_count(shape)) * size);
-  std::byte* next = data.get();
-  for (const std::int64_t group : offsets_along(matrix, 0, group_axes)) {
-    linalg::pack_panels(next, tensor.bytes().data() + static_cast<std::size_t>(matrix.offset + group) * size, size,
-                        k_offsets, matrix.shape.back(), matrix.strides.back());
-    next += static_cast<std::size_t>(panels * stride) * size;
-  }
-  return {tensor.type(), std::move(shape), data};
+  const std::int64_t stride = kernels::panel_stride(depth_of(matrix, group_axes), tensor.type());
+  return packed_groups(tensor, matrix, group_axes, {panels, stride}, kernels::pack_panels);
 }
 
 Tensor packed_columns(const Tensor& tensor, const View& matrix, std::size_t group_axes) {
-  const Ints k_offsets = offsets_along(matrix, group_axes, matrix.rank() - 1);
-  const auto rows = linalg::divide_up<std::int64_t>(std::ssize(k_offsets), linalg::panel_width);
-  const float* weights = tensor.floats().data() + matrix.offset;
-  std::vector<float> packed;
-  for (const std::int64_t group : offsets_along(matrix, 0, group_axes)) {
-    for (std::int64_t column = 0; column < matrix.shape.back(); ++column) {
-      for (const std::int64_t offset : k_offsets)
-        packed.push_back(weights[group + column * matrix.strides.back() + offset]);
-      packed.resize(linalg::divide_up<std::size_t>(packed.size(), linalg::panel_width) * linalg::panel_width);
-    }
-  }
-  Shape shape(matrix.shape.begin(), matrix.shape.begin() + static_cast<std::ptrdiff_t>(group_axes));
-  shape.insert(shape.end(), {matrix.shape.back(), rows, linalg::panel_width});
-  return Tensor::from_floats(std::move(shape), std::move(packed));
+  const std::int64_t rows = kernels::column_stride(depth_of(matrix, group_axes)) / linalg::panel_width;
+  return packed_groups(tensor, matrix, group_axes, {matrix.shape.back(), rows, linalg::panel_width},
+                       kernels::pack_columns);
 }
 
 }  // namespace jink::graph

@@ -1,6 +1,5 @@
 // A convolution is a product over a view of its windows, unless it is depthwise.
 #include <algorithm>
-#include <bit>
 
 #include "engine/cook/schedule/constants.hpp"
 #include "engine/cook/schedule/scheduler.hpp"
@@ -9,7 +8,6 @@
 namespace jink::graph {
 namespace {
 
-using kernels::Primitive;
 using linalg::panel_width;
 
 // Appends a convolution's output positions to `view`, which is over the input `x`.
@@ -52,12 +50,23 @@ std::vector<Band> bands_within(const Pad& pad, const Conv& op, const Shape& inpu
     const std::int64_t taps = taps_before(input[2] - pad.after[2]) - first;
     if (taps < 1) return {};
     if (bands.empty() || bands.back().first_tap != first || bands.back().taps != taps)
-      bands.push_back({line, 0, first, taps});
+      bands.push_back({.first_line = line, .lines = 0, .first_tap = first, .taps = taps});
     ++bands.back().lines;
     skipped += weights[2] - taps;
   }
   const std::int64_t per_tap = element_count(weights) / weights[2] * (element_count(output) / output[1] / output[2]);
   return skipped * per_tap >= least_saving * std::ssize(bands) ? bands : std::vector<Band>{};
+}
+
+// The expression sum = activation(left + right).
+kernels::ExpressionParameters activated_sum(const Activation& activation) {
+  enum Register : std::uint8_t { sum, left, right, first, second };
+  kernels::ExpressionParameters program;
+  program.constants.push_back(activation.first);
+  program.constants.push_back(activation.second);
+  program.instructions.push_back({.function = Function::add, .result = sum, .arguments = {left, right}});
+  program.instructions.push_back({.function = activation.function, .result = sum, .arguments = {sum, first, second}});
+  return program;
 }
 
 }  // namespace
@@ -105,7 +114,12 @@ void Scheduler::emit(const Conv& op, const Node& node) {
   }
   matrix.append(columns, weights.strides[0]);
   if (residual) residual = by_group(*residual, op.groups);
-  Product product{1, by_group(output, op.groups), input, matrix, residual, true, {}};
+  Product product{.group_axes = 1,
+                  .output = by_group(output, op.groups),
+                  .input = input,
+                  .weights = matrix,
+                  .residual = residual,
+                  .channels_by_group = true};
 
   const std::optional<Tensor>& constant = graph_[node.inputs[1]].constant;
   const auto pad = pads_.find(node.inputs[0]);
@@ -142,15 +156,9 @@ void Scheduler::emit_depthwise(const Conv& op, const Node& node, const View& x, 
     const Value bias = node.inputs[2U + op.epilogue.scale];
     operands.push_back(panels(bias, unpacked(bias), 0).pick({}).append(packed.shape()[0] * panel_width, 1));
   }
-  draft_.emit(Primitive::depthwise, 1, operands, with_activation({}, residual ? Activation{} : op.epilogue.activation));
-  if (!residual) return;
-
-  // In place: output = activation(output + residual), with the activation's two numbers as constants.
   const Activation& activation = op.epilogue.activation;
-  draft_.emit(Primitive::expression, 1, {operands[0], operands[0], residual->pick(order)},
-              {static_cast<std::int32_t>(kernels::Domain::f32), 0, 2, std::bit_cast<std::int32_t>(activation.first),
-               std::bit_cast<std::int32_t>(activation.second), static_cast<std::int32_t>(Function::add), 0, 1, 2, 0,
-               static_cast<std::int32_t>(activation.function), 0, 0, 3, 4});
+  draft_.emit(kernels::DepthwiseParameters{.activation = residual ? Activation{} : activation}, 1, operands);
+  if (residual) draft_.emit(activated_sum(activation), 1, {operands[0], operands[0], residual->pick(order)});
 }
 
 }  // namespace jink::graph

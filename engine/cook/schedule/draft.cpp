@@ -1,6 +1,5 @@
 #include "engine/cook/schedule/draft.hpp"
 
-#include <bit>
 #include <limits>
 #include <utility>
 
@@ -14,13 +13,6 @@ std::int64_t byte_count(Type type, const Shape& shape) {
 }
 
 }  // namespace
-
-Words with_activation(Words words, const Activation& activation) {
-  words.insert(words.end(),
-               {static_cast<std::int32_t>(activation.function), std::bit_cast<std::int32_t>(activation.first),
-                std::bit_cast<std::int32_t>(activation.second)});
-  return words;
-}
 
 View Draft::allocate(Type type, const Shape& shape, const Order& order) {
   if (byte_count(type, shape) > std::numeric_limits<std::int32_t>::max()) {

@@ -8,12 +8,11 @@
 
 #include "engine/cook/schedule/program.hpp"
 #include "engine/cook/schedule/view.hpp"
+#include "kernels/primitives.hpp"
 
 namespace jink::graph {
 
 using Words = std::vector<std::int32_t>;
-
-Words with_activation(Words words, const Activation& activation);
 
 struct Buffer {
   Space space;
@@ -36,6 +35,12 @@ class Draft {
   View weights(Tensor tensor, BlobLayout layout = BlobLayout::dense);
 
   void emit(kernels::Primitive primitive, int outputs, const std::vector<View>& operands, Words parameters = {});
+
+  // The same, for a primitive that has a struct of parameters.
+  template <class Parameters, kernels::Primitive Kind = Parameters::primitive>
+  void emit(const Parameters& parameters, int outputs, const std::vector<View>& operands) {
+    emit(Kind, outputs, operands, kernels::words_of(parameters));
+  }
 
   // Does nothing where the two are the same.
   void copy(const View& to, const View& from);

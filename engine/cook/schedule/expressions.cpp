@@ -1,6 +1,5 @@
 // Element-wise nodes become register programs.
 #include <algorithm>
-#include <bit>
 
 #include "engine/cook/schedule/constants.hpp"
 #include "engine/cook/schedule/scheduler.hpp"
@@ -9,39 +8,51 @@ namespace jink::graph {
 namespace {
 
 using kernels::Domain;
-using kernels::Primitive;
+using kernels::ExpressionParameters;
 
-// Gives each term a register, and returns the program's words after its constants. `registers` holds one for each input
-// and each term that is a result, and -1 elsewhere. A temporary is reused after its last read.
-Words assign_registers(const Expression& op, std::vector<int> registers, int first_temporary, int& temporaries) {
+static_assert(Expression::max_terms <= decltype(ExpressionParameters::instructions)::capacity &&
+              Expression::max_inputs <= decltype(ExpressionParameters::constants)::capacity);
+
+// The register of the first constant, until the temporaries are counted.
+constexpr int provisional_first_constant = 128;
+
+// Gives each term a register, and adds its instruction to the program. `registers` holds one for each input and each
+// term that is a result, and -1 elsewhere. A temporary is reused after its last read.
+void add_instructions(ExpressionParameters& program, const Expression& op, std::vector<int> registers,
+                      int first_temporary) {
   const std::size_t inputs = registers.size() - op.terms.size();
   std::vector<std::size_t> last_read(registers.size());
   for (std::size_t i = 0; i < op.terms.size(); ++i) {
     for (int a = 0; a < arity(op.terms[i].function); ++a)
       last_read[static_cast<std::size_t>(op.terms[i].arguments[static_cast<std::size_t>(a)])] = i;
   }
-  Words words;
   std::vector<int> free;
   for (std::size_t i = 0; i < op.terms.size(); ++i) {
     const Expression::Term& term = op.terms[i];
-    std::int32_t arguments[3] = {};
+    kernels::Instruction instruction{.function = term.function};
     for (std::size_t a = 0; a < static_cast<std::size_t>(arity(term.function)); ++a) {
       const auto source = static_cast<std::size_t>(term.arguments[a]);
-      arguments[a] = registers[source];
+      instruction.arguments[a] = static_cast<std::uint8_t>(registers[source]);
       const bool is_temporary = source >= inputs && registers[source] >= first_temporary;
       if (is_temporary && last_read[source] == i && std::ranges::count(free, registers[source]) == 0)
         free.push_back(registers[source]);
     }
     int& result = registers[inputs + i];
-    if (result < 0 && free.empty()) free.push_back(first_temporary + temporaries++);
+    if (result < 0 && free.empty()) free.push_back(first_temporary + program.temporaries++);
     if (result < 0) {
       result = free.back();
       free.pop_back();
     }
-    words.insert(words.end(),
-                 {static_cast<std::int32_t>(term.function), result, arguments[0], arguments[1], arguments[2]});
+    instruction.result = static_cast<std::uint8_t>(result);
+    program.instructions.push_back(instruction);
   }
-  return words;
+  const int first_constant = first_temporary + program.temporaries;
+  for (kernels::Instruction& instruction : program.instructions.items()) {
+    for (std::uint8_t& argument : instruction.arguments) {
+      if (argument >= provisional_first_constant)
+        argument = static_cast<std::uint8_t>(argument - provisional_first_constant + first_constant);
+    }
+  }
 }
 
 }  // namespace
@@ -94,54 +105,57 @@ void Scheduler::emit_expression(const Expression& op, Domain domain, const Value
     registers[inputs.size() + static_cast<std::size_t>(op.results[i].term)] = static_cast<int>(i);
     operands.push_back(placement_.place(outputs[i], order, suits).pick(axes));
   }
-  constexpr int first_constant = 1000;  // Until the temporaries are counted.
-  Words constants;
+  ExpressionParameters program{.domain = domain};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const std::optional<Tensor>& constant = graph_[inputs[i]].constant;
     if (domain == Domain::f32 && constant && constant->count() == 1) {
-      registers[i] = first_constant + static_cast<int>(constants.size());
-      constants.push_back(
-          std::bit_cast<std::int32_t>(kernels::load_element<float>(constant->type(), constant->bytes().data())));
+      registers[i] = provisional_first_constant + static_cast<int>(program.constants.count);
+      program.constants.push_back(kernels::load_element<float>(constant->type(), constant->bytes().data()));
     } else {
       registers[i] = static_cast<int>(operands.size());
       operands.push_back(expression_input(inputs[i], order).broadcast(shape).pick(axes));
     }
   }
-  const auto operand_count = static_cast<int>(operands.size());
-  int temporaries = 0;
-  const Words program = assign_registers(op, registers, operand_count, temporaries);
-  Words words{static_cast<std::int32_t>(domain), temporaries, static_cast<std::int32_t>(constants.size())};
-  words.insert(words.end(), constants.begin(), constants.end());
-  for (const std::int32_t word : program)
-    words.push_back(word >= first_constant ? word - first_constant + operand_count + temporaries : word);
-  draft_.emit(Primitive::expression, static_cast<int>(outputs.size()), operands, std::move(words));
+  add_instructions(program, op, std::move(registers), static_cast<int>(operands.size()));
+  draft_.emit(program, static_cast<int>(outputs.size()), operands);
 }
 
 void Scheduler::emit(const Elementwise& op, const Node& node) {
   const Type type = graph_[node.inputs.back()].type;
   const Domain domain = is_bitwise(op.function) && type == Type::boolean ? Domain::i64 : domain_of(type);
-  emit_expression({{{op.function, {0, 1, 2}}}, {{0, type}}}, domain, node.inputs, node.outputs);
+  const Expression one_term{.terms = {{.function = op.function, .arguments = {0, 1, 2}}},
+                            .results = {{.term = 0, .type = type}}};
+  emit_expression(one_term, domain, node.inputs, node.outputs);
 }
 
 void Scheduler::emit(const Cast& op, const Node& node) {
   const Domain domain = op.type == Type::f32 ? Domain::f32 : domain_of(graph_[node.inputs[0]].type);
-  emit_expression({{{Function::copy, {}}}, {{0, op.type}}}, domain, node.inputs, node.outputs);
+  const Expression copy{.terms = {{.function = Function::copy, .arguments = {0}}},
+                        .results = {{.term = 0, .type = op.type}}};
+  emit_expression(copy, domain, node.inputs, node.outputs);
 }
 
 void Scheduler::emit(const Quantize& /*op*/, const Node& node) {
-  emit(Expression{{{Function::divide, {0, 1}}, {Function::round, {3}}, {Function::add, {4, 2}}},
-                  {{2, graph_[node.outputs[0]].type}}},
+  enum Argument : std::uint8_t { x, scale, zero, quotient, rounded };
+  emit(Expression{.terms = {{.function = Function::divide, .arguments = {x, scale}},
+                            {.function = Function::round, .arguments = {quotient}},
+                            {.function = Function::add, .arguments = {rounded, zero}}},
+                  .results = {{.term = 2, .type = graph_[node.outputs[0]].type}}},
        node);
 }
 
 void Scheduler::emit(const Dequantize& /*op*/, const Node& node) {
-  emit(Expression{{{Function::subtract, {0, 2}}, {Function::multiply, {3, 1}}}, {{1, Type::f32}}}, node);
+  enum Argument : std::uint8_t { q, scale, zero, difference };
+  emit(Expression{.terms = {{.function = Function::subtract, .arguments = {q, zero}},
+                            {.function = Function::multiply, .arguments = {difference, scale}}},
+                  .results = {{.term = 1, .type = Type::f32}}},
+       node);
 }
 
 void Scheduler::emit(const Random& op, const Node& node) {
   const View output = placement_.place(node.outputs[0], natural_order(op.shape.size()), &View::is_dense);
-  draft_.emit(Primitive::random, 1, {output.pick({}).append(element_count(op.shape), 1)},
-              {static_cast<std::int32_t>(op.distribution), static_cast<std::int32_t>(op.ordinal)});
+  draft_.emit(kernels::RandomParameters{.distribution = op.distribution, .ordinal = op.ordinal}, 1,
+              {output.pick({}).append(element_count(op.shape), 1)});
 }
 
 }  // namespace jink::graph

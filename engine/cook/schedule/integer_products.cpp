@@ -1,31 +1,23 @@
 // Products of bytes are the integer_matmul primitive, over a window view if they are convolutions.
 #include <algorithm>
-#include <bit>
 
 #include "engine/cook/schedule/constants.hpp"
 #include "engine/cook/schedule/scheduler.hpp"
-#include "linalg/integer_isa.hpp"
+#include "kernels/integer_matmul_packing.hpp"
 
 namespace jink::graph {
 namespace {
 
 using linalg::divide_up;
 using linalg::panel_width;
-using linalg::quad;
 
 // `weights` are [outputs, k], where k is a number of segments of `depth` each.
 Tensor packed_quads(const Tensor& weights, std::int64_t depth) {
   const std::int64_t outputs = weights.shape()[0], segments = weights.count() / outputs / depth;
-  const std::int64_t quads = divide_up<std::int64_t>(depth, quad);
-  const Shape shape{divide_up<std::int64_t>(outputs, panel_width), segments * quads * linalg::quad_bytes};
+  const Shape shape{divide_up<std::int64_t>(outputs, panel_width), kernels::quad_panel_bytes(segments, depth)};
   const auto data = allocate_bytes(static_cast<std::size_t>(element_count(shape)));
-  const std::byte* from = weights.bytes().data();
-  for (std::int64_t output = 0; output < outputs; ++output) {
-    std::byte* to = data.get() + output / panel_width * shape[1] + output % panel_width * quad;
-    for (std::int64_t segment = 0; segment < segments; ++segment, to += quads * linalg::quad_bytes) {
-      for (std::int64_t k = 0; k < depth; ++k) to[k / quad * linalg::quad_bytes + k % quad] = *from++;
-    }
-  }
+  kernels::pack_quads(data.get(),
+                      {.data = weights.bytes().data(), .outputs = outputs, .segments = segments, .depth = depth});
   return {Type::i8, shape, data};
 }
 
@@ -85,8 +77,7 @@ void Scheduler::emit(const IntegerProduct& op, const Node& node) {
   for (const Value per_column : std::span(node.inputs).subspan(2)) {
     operands.push_back(draft_.weights(in_whole_panels(graph_[per_column].constant.value())));
   }
-  draft_.emit(kernels::Primitive::integer_matmul, 1, operands,
-              {std::bit_cast<std::int32_t>(op.low), std::bit_cast<std::int32_t>(op.high), op.zero});
+  draft_.emit(kernels::IntegerMatMulParameters{.low = op.low, .high = op.high, .zero = op.zero}, 1, operands);
 }
 
 }  // namespace jink::graph

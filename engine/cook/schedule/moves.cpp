@@ -88,9 +88,9 @@ void Scheduler::emit(const Concat& /*op*/, const Node& node) { join(node); }
 
 void Scheduler::emit(const Pad& op, const Node& node) {
   pads_[node.outputs[0]] = &op;
-  Words value(2);
+  kernels::BorderParameters border;
   View rest = join(node);
-  std::memcpy(value.data(), Tensor::scalar(rest.type, op.value).bytes().data(), size_of(rest.type));
+  std::memcpy(&border.value_bits, Tensor::scalar(rest.type, op.value).bytes().data(), size_of(rest.type));
   const Order order = without_units(rest.order(), rest.shape);
   std::vector<View> slabs;
   for (const std::int64_t axis : order) {
@@ -100,7 +100,7 @@ void Scheduler::emit(const Pad& op, const Node& node) {
     if (after > 0) slabs.push_back(rest.slice(axis, rest.extent(axis) - after, after).pick(order));
     rest = rest.slice(axis, before, rest.extent(axis) - before - after);
     if (slabs.empty() || (slabs.size() + 2 <= kernels::max_operands && axis != order.back())) continue;
-    draft_.emit(Primitive::border, static_cast<int>(slabs.size()), slabs, value);
+    draft_.emit(border, static_cast<int>(slabs.size()), slabs);
     slabs.clear();
   }
 }
@@ -139,9 +139,8 @@ void Scheduler::emit(const Scatter& op, const Node& node) {
   const View output = place(node.outputs[0], natural_order(indices.rank()));
   const Order order = without_units(natural_order(indices.rank()), indices.shape);
   draft_.copy(output, view(node.inputs[0]));
-  draft_.emit(Primitive::scatter, 1,
-              {indexed(output, op.axis, indices.shape, order), view(node.inputs[2]).pick(order), indices.pick(order)},
-              {static_cast<std::int32_t>(op.combine)});
+  draft_.emit(kernels::ScatterParameters{.combine = op.combine}, 1,
+              {indexed(output, op.axis, indices.shape, order), view(node.inputs[2]).pick(order), indices.pick(order)});
 }
 
 }  // namespace jink::graph

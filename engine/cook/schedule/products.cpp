@@ -10,7 +10,7 @@ namespace jink::graph {
 namespace {
 
 using kernels::Method;
-using kernels::Primitive;
+using kernels::WeightEncoding;
 using linalg::panel_width;
 
 // For constant weights. Costs are in cycles for one position: a tile of one panel waits for each multiply-add where
@@ -112,14 +112,16 @@ void Scheduler::emit_product(Product product, const Epilogue& epilogue, const No
     shared &= graph_[value].constant.has_value();
   }
   if (product.residual) operands.push_back(*product.residual);
-  const Words words{static_cast<std::int32_t>(group_axes), shared, epilogue.scale, epilogue.bias, epilogue.residual,
-                    static_cast<std::int32_t>(method)};
-  if (method == Method::dots || product.bands.empty()) {
-    return draft_.emit(Primitive::matmul, 1, operands, with_activation(words, epilogue.activation));
-  }
-  for (const Band& band : product.bands) {
-    draft_.emit(Primitive::matmul, 1, cut_to(band, operands, product), with_activation(words, epilogue.activation));
-  }
+  const kernels::MatMulParameters parameters{
+      .group_axes = static_cast<std::uint8_t>(group_axes),
+      .shared_weights = shared,
+      .encoding = epilogue.scale ? WeightEncoding::scaled_bytes : WeightEncoding::floats,
+      .has_bias = epilogue.bias,
+      .has_residual = epilogue.residual,
+      .method = method,
+      .activation = epilogue.activation};
+  if (method == Method::dots || product.bands.empty()) return draft_.emit(parameters, 1, operands);
+  for (const Band& band : product.bands) draft_.emit(parameters, 1, cut_to(band, operands, product));
 }
 
 void Scheduler::emit(const MatMul& op, const Node& node) {
@@ -148,7 +150,11 @@ void Scheduler::emit(const MatMul& op, const Node& node) {
 
   const View output = placement_.place(node.outputs[0], natural_order(shape.size()),
                                        [=](const View& place) { return place.is_contiguous_along(last); });
-  Product product{groups.size(), output.pick(axes), input.pick(axes), weights.pick(weight_axes), {}, false, {}};
+  Product product{.group_axes = groups.size(),
+                  .output = output.pick(axes),
+                  .input = input.pick(axes),
+                  .weights = weights.pick(weight_axes),
+                  .channels_by_group = false};
   if (op.epilogue.residual) {
     product.residual =
         contiguous(view(node.inputs.back()), last, natural_order(shape.size())).broadcast(shape).pick(axes);

@@ -1,6 +1,5 @@
 // Nodes that work along axes: pools, reductions, softmax, normalization, running sums, resampling and top-k.
 #include <algorithm>
-#include <bit>
 
 #include "engine/cook/schedule/scheduler.hpp"
 
@@ -42,7 +41,7 @@ void Scheduler::emit(const Pool& op, const Node& node) {
     windows.append(op.window[static_cast<std::size_t>(axis)],
                    x.stride(axis) * op.dilations[static_cast<std::size_t>(axis)]);
   }
-  draft_.emit(Primitive::reduce, 1, {output.pick(kept), windows}, {static_cast<std::int32_t>(op.reduction)});
+  draft_.emit(kernels::ReduceParameters{.reduction = op.reduction}, 1, {output.pick(kept), windows});
 }
 
 // Lanes run across the outputs where the innermost axis is kept, and along each output's elements where it is not.
@@ -63,31 +62,35 @@ void Scheduler::emit(const Reduce& op, const Node& node) {
   }
   const View output = place(node.outputs[0], x.order());
   const Order kept = without_units(order, output.shape);
-  draft_.emit(Primitive::reduce, 1, {output.pick(kept), x.pick(without_units(order, x.shape))},
-              {static_cast<std::int32_t>(op.reduction)});
+  draft_.emit(kernels::ReduceParameters{.reduction = op.reduction}, 1,
+              {output.pick(kept), x.pick(without_units(order, x.shape))});
 }
 
-void Scheduler::emit_lines(Primitive primitive, const Ints& axes, Words parameters, const Node& node) {
+// The output and the input, each with `axes` as one contiguous line at its end.
+std::vector<View> Scheduler::line_operands(const Ints& axes, const Node& node) {
   View x = view(node.inputs[0]);
   const Order order = ending_in(x, axes);
   const auto lines = [&](const View& view) { return as_lines(view, order, axes.size()); };
   if (!lines(x)) x = draft_.rearrange(x, order);
   const View output =
       placement_.place(node.outputs[0], order, [&](const View& place) { return lines(place).has_value(); });
-  draft_.emit(primitive, 1, {lines(output).value(), lines(x).value()}, std::move(parameters));
+  return {lines(output).value(), lines(x).value()};
 }
 
-void Scheduler::emit(const Softmax& op, const Node& node) { emit_lines(Primitive::softmax, {op.axis}, {op.log}, node); }
+void Scheduler::emit(const Softmax& op, const Node& node) {
+  draft_.emit(kernels::SoftmaxParameters{.log = op.log}, 1, line_operands({op.axis}, node));
+}
 
 void Scheduler::emit(const Normalize& op, const Node& node) {
-  emit_lines(Primitive::normalize, op.axes, {std::bit_cast<std::int32_t>(op.epsilon), op.centered}, node);
+  draft_.emit(kernels::NormalizeParameters{.epsilon = op.epsilon, .centered = op.centered}, 1,
+              line_operands(op.axes, node));
 }
 
 void Scheduler::emit(const Accumulate& op, const Node& node) {
   const View x = view(node.inputs[0]);
   const Order order = ending_in(x, {op.axis});
-  draft_.emit(Primitive::accumulate, 1, {place(node.outputs[0], x.order()).pick(order), x.pick(order)},
-              {static_cast<std::int32_t>(op.reduction)});
+  draft_.emit(kernels::AccumulateParameters{.reduction = op.reduction}, 1,
+              {place(node.outputs[0], x.order()).pick(order), x.pick(order)});
 }
 
 // Lanes run along the innermost axis, so that is never the resampled one if a long enough other exists.
@@ -121,7 +124,8 @@ void Scheduler::emit(const TopK& op, const Node& node) {
     return placement_.place(value, order, [&](const View& place) { return place.is_contiguous_along(op.axis); })
         .pick(order);
   };
-  draft_.emit(Primitive::top_k, 2, {output(node.outputs[0]), output(node.outputs[1]), x.pick(order)}, {op.largest});
+  draft_.emit(kernels::TopKParameters{.largest = op.largest}, 2,
+              {output(node.outputs[0]), output(node.outputs[1]), x.pick(order)});
 }
 
 }  // namespace jink::graph

@@ -87,7 +87,7 @@ class Scheduler {
   void emit(const Accumulate& op, const Node& node);
   void emit(const Resample& op, const Node& node);
   void emit(const TopK& op, const Node& node);
-  void emit_lines(kernels::Primitive primitive, const Ints& axes, Words parameters, const Node& node);
+  std::vector<View> line_operands(const Ints& axes, const Node& node);
 
   // repeats.cpp
   struct OpenRepeat {
