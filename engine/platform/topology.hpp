@@ -11,7 +11,7 @@ inline constexpr std::uint32_t max_cpus = 1024;
 using CpuSet = std::bitset<max_cpus>;
 
 struct Topology {
-  CpuSet allowed;            // Logical processors in the affinity mask. Never empty.
+  CpuSet allowed;            // The logical processors that threads may run on. Never empty.
   CpuSet cores;              // One of those for each physical core.
   CpuSet performance_cores;  // The cores that are not efficiency cores. Never empty.
   double quota = 0;          // The cores' worth of time that a container grants, or 0 where there is no limit.

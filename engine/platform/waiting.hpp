@@ -25,7 +25,8 @@ inline void relax() {
 #endif
 }
 
-// False if the condition did not come true in time. The first turns leave the clock alone, whose code may be cold.
+// False if the condition did not come true in time. The first turns do not read the clock, because its code may be
+// cold.
 template <class Condition>
 bool spin_until(Condition condition, Nanoseconds patience) {
   constexpr int turns_per_reading = 64;
@@ -57,7 +58,8 @@ class Alarm {
   Alarm(const Alarm&) = delete;
   Alarm& operator=(const Alarm&) = delete;
 
-  // Returns at `deadline`, which may be `never`, or when rung, or for no reason. A ring is kept until it is heard.
+  // Returns at `deadline`, which may be `never`, or when rung, or for no reason. A ring that comes early ends the next
+  // sleep.
   void sleep_until(Nanoseconds deadline);
   void ring();
 

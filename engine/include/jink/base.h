@@ -75,6 +75,9 @@ typedef struct jink_allocator {
 /* The alignment of an arena, and of a cooked file that is to be used in place. */
 #define JINK_ALIGNMENT 64
 
+/* The most stack that a run takes, whatever the model, in an optimized build. Your own callbacks come on top. */
+#define JINK_STACK_BYTES 32768
+
 /* The library's release, such as "0.1.0". */
 JINK_API const char* jink_version(void);
 

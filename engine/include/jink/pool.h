@@ -1,10 +1,14 @@
-/* Other threads to run on: a pool of Jink's own, or the host's job system. Either gives an executor to put in a
- * jink_run, serves any number of models and host threads at once, and never changes an output bit. Only creating one
- * allocates. docs/latency.md says how to choose the settings.
+/* Other threads to run on: a pool of Jink's own, or the host's job system. Either one gives you an executor, which you
+ * put in a jink_run. It serves any number of models and host threads at once, and never changes an output bit. Running
+ * and submitting never allocate. docs/latency.md says how to choose the settings.
  *
  *     jink_pool* pool;
  *     if (jink_pool_create(NULL, &pool, &error)) return fail(error.message);
  *     run.executor = jink_pool_executor(pool);
+ *
+ * After fork, the child can use models, runners and crowds that no other thread was using at the time. A pool's workers
+ * stay in the parent, so the child should create a pool of its own. On Linux the inherited pool is still safe to run on
+ * and to destroy: its runs stay on the calling thread, and a submitted request is done only by jink_pool_wait.
  */
 #ifndef JINK_POOL_H
 #define JINK_POOL_H
@@ -23,8 +27,9 @@ typedef struct jink_pool jink_pool;
 
 /* What a worker does between requests. */
 typedef enum jink_wait_policy JINK_ENUM_BASE {
-  /* Learns each model's rhythm, sleeps, wakes just before a request is due, warms the model and spins. With no rhythm
-   * it acts as JINK_WAIT_HYBRID. */
+  /* Learns when each model's requests come, and sleeps until just before the next one. Then it warms the model, which
+   * brings its code and weights into the core's caches, and spins. If requests come at no regular times, it acts as
+   * JINK_WAIT_HYBRID. */
   JINK_WAIT_PACED = 0,
   JINK_WAIT_SPIN = 1,  /* Never sleeps, and keeps the models warm. Each worker takes a whole core. */
   JINK_WAIT_YIELD = 2, /* The same, but keeps offering its core to other threads. */
@@ -49,11 +54,11 @@ typedef struct jink_wait_options {
 typedef struct jink_pool_options {
   jink_allocator allocator;
 
-  /* Counts the caller, so 2 starts one worker and 1 starts none. By default half of the performance cores that the
-   * affinity mask and the CPU quota allow, from 2 to 8, and 1 where they allow a single core. */
+  /* Counts the caller, so 2 starts one worker and 1 starts none. The default is half of the performance cores that the
+   * process may use, but from 2 to 8. If it may use only one core, the default is 1. */
   uint32_t threads;
 
-  uint32_t max_submitted; /* Requests that jink_pool_submit can hold at once: 256. */
+  uint32_t max_submitted; /* How many submitted requests may be unfinished at once: 256 by default. */
   jink_wait_options wait;
   const char* name; /* Workers are called "NAME-1", "NAME-2" and so on: "jink" by default. */
 
@@ -89,12 +94,13 @@ typedef enum jink_priority JINK_ENUM_BASE {
   JINK_PRIORITY_REALTIME = 3 /* For audio. With a policy that never sleeps, it starves the rest of the core. */
 } jink_priority;
 
-/* Sets the workers' priority, which starts as the system gives it to a new thread. If the system refuses, the status is
- * JINK_ERROR_SYSTEM and the pool works on. */
+/* Sets the workers' priority, which at first is whatever the system gives a new thread. If the system refuses, the
+ * status is JINK_ERROR_SYSTEM and the pool keeps working. Going from low back to normal needs no privilege, but on
+ * Linux it may replace the workers' threads, so call it outside the frame loop and from a thread of normal priority. */
 JINK_API jink_status jink_pool_set_priority(jink_pool* pool, jink_priority priority, jink_error* error);
 
 /* Pins worker i, counted from 0, to the logical processor cpus[i % count]. A count of 0 unpins them. If the system
- * refuses one, the status is JINK_ERROR_SYSTEM and the pool works on, unpinned. */
+ * refuses one, the status is JINK_ERROR_SYSTEM and the pool keeps working, unpinned. */
 JINK_API jink_status jink_pool_pin(jink_pool* pool, const uint32_t* cpus, size_t count, jink_error* error);
 
 /* Totals since the pool was created. */
@@ -112,13 +118,16 @@ JINK_API jink_status jink_pool_describe(const jink_pool* pool, jink_pool_stats* 
 
 /* ---- Running without waiting ---- */
 
-/* Called on the thread that finished the run. It may submit again, also this runner, but must not wait for a request or
- * destroy the pool. */
+/* Called on the thread that finished the run. It may submit again, even the same runner, and callbacks never nest
+ * however long that chain grows. It must not wait for a request or destroy the pool. */
 typedef void (*jink_done_callback)(void* context, jink_runner* runner);
 
 /* Checks a run as jink_runner_begin does, and leaves it to a worker. Its `executor` is ignored, and `done` may be null.
- * Leave the runner and the buffers alone until `done` is called, or poll or wait return JINK_OK. A pool without workers
- * does the run before it returns. JINK_ERROR_FULL where `max_submitted` requests are unfinished. */
+ * Leave the runner and the buffers alone until `done` is called, or poll or wait return JINK_OK.
+ *
+ * A pool without workers does the run before this returns, or for a call from a callback, once the callback returns.
+ *
+ * The status is JINK_ERROR_FULL if `max_submitted` requests are unfinished. One counts until its callback returns. */
 JINK_API jink_status jink_pool_submit(jink_pool* pool, jink_runner* runner, const jink_run* run,
                                       jink_done_callback done, void* context, jink_error* error);
 

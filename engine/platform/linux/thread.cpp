@@ -12,7 +12,6 @@
 #include <ctime>
 
 #include "engine/platform/posix/errors.hpp"
-#include "engine/platform/waiting.hpp"
 
 namespace jink::platform {
 namespace {
@@ -27,10 +26,9 @@ Nanoseconds read_clock(clockid_t clock) {
 
 Nanoseconds now() { return read_clock(CLOCK_MONOTONIC); }
 
-void Thread::settle() {
+std::uint32_t Thread::set_up_new_thread() {
   prctl(PR_SET_TIMERSLACK, 1UL);  // By default a timer may be 50 microseconds late, to share a wake-up with others.
-  system_id_ = static_cast<std::uint32_t>(syscall(SYS_gettid));
-  wake_all(&system_id_);
+  return static_cast<std::uint32_t>(syscall(SYS_gettid));
 }
 
 Failure Thread::set_priority(Priority priority) {
@@ -41,10 +39,10 @@ Failure Thread::set_priority(Priority priority) {
   const int error = pthread_setschedparam(std::bit_cast<pthread_t>(handle_), policy, &parameters);
   if (error != 0 || realtime) return failure_of(error);
 
-  while (system_id_ == 0) wait_while(system_id_, 0);
-  constexpr std::array niceness = {0, 10, -10};
-  const bool set = setpriority(PRIO_PROCESS, system_id_, niceness[static_cast<std::size_t>(priority)]) == 0;
-  return set ? Failure::none : failure_of(errno);
+  // Normal is what the main thread has, since the whole process may have been started with `nice`.
+  constexpr std::array offsets = {0, 10, -10};
+  const int niceness = getpriority(PRIO_PROCESS, process_id()) + offsets[static_cast<std::size_t>(priority)];
+  return setpriority(PRIO_PROCESS, system_id_, niceness) == 0 ? Failure::none : failure_of(errno);
 }
 
 Failure Thread::set_affinity(const CpuSet& cpus) {
@@ -53,11 +51,12 @@ Failure Thread::set_affinity(const CpuSet& cpus) {
   for (std::uint32_t cpu = 0; cpu < max_cpus; ++cpu) {
     if (cpus[cpu]) CPU_SET(cpu, &mask);
   }
-  const bool set = pthread_setaffinity_np(std::bit_cast<pthread_t>(handle_), sizeof mask, &mask) == 0;
-  return set ? Failure::none : Failure::refused;
+  // Android has no pthread_setaffinity_np before API level 36.
+  return sched_setaffinity(static_cast<pid_t>(system_id_), sizeof mask, &mask) == 0 ? Failure::none : Failure::refused;
 }
 
 Nanoseconds Thread::cpu_time() const {
+  if (handle_ == 0) return 0;
   clockid_t clock = {};
   return pthread_getcpuclockid(std::bit_cast<pthread_t>(handle_), &clock) == 0 ? read_clock(clock) : 0;
 }

@@ -1,5 +1,6 @@
 #include "engine/platform/linux/topology.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
@@ -145,6 +146,28 @@ double read_quota(const char* root, SystemFiles& files) {
   return tightest;
 }
 
+// Empty if the thread has gone. 0 is the calling thread.
+CpuSet affinity_of(pid_t thread) {
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  sched_getaffinity(thread, sizeof mask, &mask);
+  CpuSet cpus;
+  for (std::uint32_t cpu = 0; cpu < max_cpus; ++cpu) cpus[cpu] = CPU_ISSET(cpu, &mask) != 0;
+  return cpus;
+}
+
+CpuSet affinity_of_all_threads() {
+  CpuSet cpus;
+  DIR* threads = opendir("/proc/self/task");
+  if (threads == nullptr) return cpus;
+  while (const dirent* entry = readdir(threads)) cpus |= affinity_of(static_cast<pid_t>(number_in(entry->d_name)));
+  closedir(threads);
+  return cpus;
+}
+
+// Read as the library is loaded, which for most programs is before `main` can pin anything.
+const CpuSet affinity_at_load = affinity_of(0);
+
 }  // namespace
 
 Topology read_topology(const char* root, const CpuSet& allowed) {
@@ -158,14 +181,13 @@ Topology read_topology(const char* root, const CpuSet& allowed) {
   return topology;
 }
 
+// Linux has an affinity mask for each thread, and none for the process. The main thread's stands for it, unless that is
+// a single core. Then the host may have pinned just this thread, so whatever the process had before, or has on another
+// thread, counts too. Under `taskset`, all of these are the same core.
 Topology read_topology() {
-  // The mask of the process's first thread, since the host may have pinned the calling one.
-  cpu_set_t mask;
-  CPU_ZERO(&mask);
-  sched_getaffinity(getpid(), sizeof mask, &mask);
-  CpuSet allowed;
-  for (std::uint32_t cpu = 0; cpu < max_cpus; ++cpu) allowed[cpu] = CPU_ISSET(cpu, &mask) != 0;
-  return read_topology("", allowed);
+  const Topology topology = read_topology("", affinity_of(getpid()));
+  if (topology.cores.count() > 1) return topology;
+  return read_topology("", topology.allowed | affinity_at_load | affinity_of_all_threads());
 }
 
 }  // namespace jink::platform

@@ -25,7 +25,7 @@ Alarm::Alarm() = default;
 Alarm::~Alarm() = default;
 
 void Alarm::sleep_until(Nanoseconds deadline) {
-  const timespec time = {deadline / second, deadline % second};
+  const timespec time = {.tv_sec = deadline / second, .tv_nsec = deadline % second};
   wait(rung_, 0, deadline == never ? nullptr : &time);
   rung_.exchange(0);
 }

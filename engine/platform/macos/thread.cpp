@@ -19,10 +19,12 @@ Nanoseconds nanoseconds_in(const time_value_t& time) { return time.seconds * sec
 Nanoseconds now() { return static_cast<Nanoseconds>(clock_gettime_nsec_np(CLOCK_UPTIME_RAW)); }
 
 // Timers in the first latency tier are the least delayed to share a wake-up with others.
-void Thread::settle() {
+std::uint32_t Thread::set_up_new_thread() {
+  const mach_port_t port = pthread_mach_thread_np(pthread_self());
   thread_latency_qos_policy_data_t policy = {LATENCY_QOS_TIER_0};
-  thread_policy_set(pthread_mach_thread_np(pthread_self()), THREAD_LATENCY_QOS_POLICY,
-                    reinterpret_cast<thread_policy_t>(&policy), THREAD_LATENCY_QOS_POLICY_COUNT);
+  thread_policy_set(port, THREAD_LATENCY_QOS_POLICY, reinterpret_cast<thread_policy_t>(&policy),
+                    THREAD_LATENCY_QOS_POLICY_COUNT);
+  return port;
 }
 
 Failure Thread::set_priority(Priority priority) {
@@ -36,10 +38,10 @@ Failure Thread::set_priority(Priority priority) {
 Failure Thread::set_affinity(const CpuSet& /*cpus*/) { return Failure::unsupported; }
 
 Nanoseconds Thread::cpu_time() const {
+  if (handle_ == 0) return 0;
   thread_basic_info_data_t info = {};
   mach_msg_type_number_t count = THREAD_BASIC_INFO_COUNT;
-  const mach_port_t port = pthread_mach_thread_np(std::bit_cast<pthread_t>(handle_));
-  thread_info(port, THREAD_BASIC_INFO, reinterpret_cast<thread_info_t>(&info), &count);
+  thread_info(system_id_, THREAD_BASIC_INFO, reinterpret_cast<thread_info_t>(&info), &count);
   return nanoseconds_in(info.user_time) + nanoseconds_in(info.system_time);
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 
+#include "engine/platform/waiting.hpp"
 #include "engine/platform/windows/system.hpp"
 
 namespace jink::platform {
@@ -25,15 +26,25 @@ Nanoseconds now() {
 }
 
 Failure Thread::start(Entry entry, void* context) {
-  entry_ = entry;
-  context_ = context;
-  const auto enter = [](void* self) -> unsigned {
-    const auto& thread = *static_cast<const Thread*>(self);
-    thread.entry_(thread.context_);
+  struct Launch {
+    Entry entry;
+    void* context;
+    std::atomic<std::uint32_t> unread{1};
+  } launch{.entry = entry, .context = context};
+  const auto enter = [](void* address) -> unsigned {
+    auto& given = *static_cast<Launch*>(address);
+    const Entry function = given.entry;
+    void* const argument = given.context;
+    auto* const unread = &given.unread;
+    *unread = 0;
+    wake_all(unread);
+    function(argument);
     return 0;
   };
-  handle_ = _beginthreadex(nullptr, 0, enter, this, 0, nullptr);
-  return handle_ != 0 ? Failure::none : Failure::exhausted;
+  handle_ = _beginthreadex(nullptr, 0, enter, &launch, 0, nullptr);
+  if (handle_ == 0) return Failure::exhausted;
+  while (launch.unread != 0) wait_while(launch.unread, 1);
+  return Failure::none;
 }
 
 void Thread::join() {
@@ -62,9 +73,13 @@ Failure Thread::set_affinity(const CpuSet& cpus) {
 
 Nanoseconds Thread::cpu_time() const {
   FILETIME created, exited, kernel, user;
-  if (!GetThreadTimes(std::bit_cast<HANDLE>(handle_), &created, &exited, &kernel, &user)) return 0;
+  if (handle_ == 0 || !GetThreadTimes(std::bit_cast<HANDLE>(handle_), &created, &exited, &kernel, &user)) return 0;
   return nanoseconds_in(kernel) + nanoseconds_in(user);
 }
+
+std::uintptr_t thread_id() { return GetCurrentThreadId(); }
+
+std::uint32_t process_id() { return GetCurrentProcessId(); }
 
 // Looked up at run time, because Windows before 10 version 1607 lacks it.
 void set_thread_name(const char* name) {

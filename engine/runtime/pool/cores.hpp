@@ -7,7 +7,7 @@
 
 namespace jink::pool {
 
-// How many of `cores` can be busy at once without the quota stalling the process. At least 1.
+// How many of `cores` can be busy at once within a container's CPU quota. At least 1.
 std::uint32_t within_quota(const platform::CpuSet& cores, const platform::Topology& topology);
 
 // Counts the caller. Half of the fast cores are left to the host, but a second core always gets a worker.

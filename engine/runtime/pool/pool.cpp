@@ -10,34 +10,35 @@
 namespace jink::pool {
 namespace {
 
-// The work that repays waking one worker: the caller makes a system call, and the worker comes late and cold.
+// The least work that is worth waking one worker for: the caller makes a system call, and the worker comes late and
+// cold.
 constexpr float wake_cycles = 200'000;
 
 jink_status run_and_record(jink_pool& pool, jink_runner& runner, const jink_run& run, jink_error* error) {
   const jink_model& model = runtime::model_of(runner);
-  const std::size_t place = pool.admit(model);
-  if (place == Roster::absent) return run_here(runner, run, error);
+  const std::size_t slot = pool.slot_for(model);
+  if (slot == no_slot) return run_here(runner, run, error);
   const Nanoseconds start = platform::now();
   const jink_status status = run_here(runner, run, error);
-  pool.record(place, start, load_of(model, run.rows));
+  pool.record(slot, start, cost_of(model, run.rows));
   return status;
 }
 
-// A step callback stays on the caller, whose thread a profiler may depend on.
-JINK_ENTRY_PATH jink_status take_run(jink_executor& executor, jink_runner& runner, const jink_run& run,
-                                     jink_error* error) {
+// A run with a step callback stays on the caller, because a profiler may depend on its thread.
+JINK_ENTRY_PATH jink_status route_run(jink_executor& executor, jink_runner& runner, const jink_run& run,
+                                      jink_error* error) {
   auto& pool = static_cast<jink_pool&>(executor);
   if (pool.workers.empty() || !warms(pool.policy.load(relaxed))) return run_here(runner, run, error);
 
-  // Most pools serve one model. Asked for now, its lines come while the runner's is on its way.
-  platform::prefetch(&pool.roster.demand(0));
+  // Most pools serve one model. Prefetched now, its cache lines arrive together with the runner's.
+  platform::prefetch(&pool.warm_models.history(0));
   platform::prefetch(pool.workers.data());
-  if (const std::size_t place = pool.roster.find(runner.request.model); place != Roster::absent) {
-    Demand& demand = pool.roster.demand(place);
-    if (demand.joins_stream()) return run_here(runner, run, error);
-    if (run.rows != 0 && run.rows <= demand.offered_rows() && run.on_step == nullptr) {
-      Letter letter{&runner, &run, error, place};
-      if (pool.workers[place % pool.workers.size()].hand_off(letter)) return letter.status;
+  if (const std::size_t slot = pool.warm_models.find(runner.request.model); slot != no_slot) {
+    RequestHistory& history = pool.warm_models.history(slot);
+    if (history.joins_hot_loop()) return run_here(runner, run, error);
+    if (run.rows != 0 && run.rows <= history.handoff_rows() && run.on_step == nullptr) {
+      HandoffRequest request{.runner = &runner, .run = &run, .error = error, .slot = slot};
+      if (pool.workers[slot % pool.workers.size()].hand_off(request)) return request.status;
     }
   }
   return run_and_record(pool, runner, run, error);
@@ -58,35 +59,39 @@ std::uint32_t sleepers_worth_waking(jink_pool& pool, const runtime::Task& task) 
 
 void spread_task(jink_executor& executor, const runtime::Task& task) {
   auto& pool = static_cast<jink_pool&>(executor);
-  const auto count = [&](Activity activity) {
-    const auto is_at_it = [&](const Worker& worker) { return worker.activity() == activity; };
-    return static_cast<std::uint32_t>(std::count_if(pool.workers.begin(), pool.workers.end(), is_at_it));
+  const auto count = [&](WorkerState state) {
+    const auto is_in_state = [&](const Worker& worker) { return worker.state() == state; };
+    return static_cast<std::uint32_t>(std::count_if(pool.workers.begin(), pool.workers.end(), is_in_state));
   };
-  const std::uint32_t wanted = pool.team.board.threads_for(task) - 1;
-  const std::uint32_t awake = std::min(wanted, count(Activity::listening) + count(Activity::warming));
-  std::uint32_t to_wake = std::min(wanted - awake, count(Activity::asleep));
+  const std::uint32_t wanted = pool.board.threads_for(task) - 1;
+  const std::uint32_t awake = std::min(wanted, count(WorkerState::listening) + count(WorkerState::warming));
+  std::uint32_t to_wake = std::min(wanted - awake, count(WorkerState::asleep));
   if (to_wake != 0) to_wake = std::min(to_wake, sleepers_worth_waking(pool, task));
 
-  Board::Posting* posting = awake + to_wake != 0 ? pool.team.board.post(task) : nullptr;
-  if (posting == nullptr) return run_alone(task);
+  PostedTask* posted = awake + to_wake != 0 ? pool.board.post(task) : nullptr;
+  if (posted == nullptr) return run_alone(task);
   for (Worker& worker : pool.workers) {
-    const Activity activity = worker.activity();
-    const bool wake = activity == Activity::asleep && to_wake != 0;
+    const WorkerState state = worker.state();
+    const bool wake = state == WorkerState::asleep && to_wake != 0;
     if (wake) --to_wake;
-    if (wake || activity == Activity::warming) worker.rouse();
+    if (wake || state == WorkerState::warming) worker.interrupt();
   }
-  pool.team.board.complete(*posting);
+  pool.board.complete(*posted);
 }
 
 void forget_model(jink_executor& executor, const jink_model& model) {
-  static_cast<jink_pool&>(executor).roster.remove(model);
+  auto& pool = static_cast<jink_pool&>(executor);
+  if (pool.is_inherited()) pool.warm_models.forget_readers();
+  pool.warm_models.remove(model);
 }
 
 }  // namespace
 
-Load load_of(const jink_model& model, std::size_t rows) {
+RunCost cost_of(const jink_model& model, std::size_t rows) {
   const runtime::RunSummary summary = runtime::summarize(model, rows);
-  return {summary.batch_rows, summary.cycles / static_cast<float>(std::max<std::size_t>(rows, 1)), summary.cycles};
+  return {.batch_rows = summary.batch_rows,
+          .row_cycles = summary.cycles / static_cast<float>(std::max<std::size_t>(rows, 1)),
+          .cycles = summary.cycles};
 }
 
 }  // namespace jink::pool
@@ -94,39 +99,30 @@ Load load_of(const jink_model& model, std::size_t rows) {
 using namespace jink;
 using namespace jink::pool;
 
-jink_pool::jink_pool() : jink_executor{.run = take_run, .spread = spread_task, .forget = forget_model} {}
+jink_pool::jink_pool() : jink_executor{.run = route_run, .spread = spread_task, .forget = forget_model} {}
 
 // Every worker is joined before any is destroyed, since a worker may still tell another of its last request.
 jink_pool::~jink_pool() {
-  stopping = true;
-  for (Worker& worker : workers) worker.rouse();
-  for (Worker& worker : workers) worker.thread().join();
-  std::destroy(workers.begin(), workers.end());
-  roster.dismiss_all(*this);
-}
-
-WaitSettings jink_pool::wait_settings() const { return {policy.load(), spin.load(), allowance.load()}; }
-
-std::size_t jink_pool::admit(const jink_model& model) {
-  return !workers.empty() && warms(policy.load(relaxed)) ? roster.admit(model, *this) : Roster::absent;
-}
-
-void jink_pool::record(std::size_t place, Nanoseconds start, const Load& load) {
-  const Nanoseconds end = platform::now();
-  const Demand::News news = roster.demand(place).record(start, end, load);
-  if (news == Demand::News::none) return;
-  for (Worker& worker : workers) worker.notify(place, news, end);
-}
-
-// The callback may destroy the runner and the model, so it comes last.
-void jink_pool::carry_out(Submission& submission, std::span<std::byte> workspace) {
-  jink_runner& runner = *submission.runner;
-  const jink_model& model = runtime::model_of(runner);
-  const Load load = load_of(model, runner.request.rows);
-  runtime::finish(runner, workspace);
-  if (const std::size_t place = admit(model); place != Roster::absent && !roster.demand(place).joins_stream()) {
-    record(place, submission.time, load);
+  if (!is_inherited()) {
+    stopping = true;
+    for (Worker& worker : workers) worker.interrupt();
+    for (Worker& worker : workers) worker.join();
+    std::destroy(workers.begin(), workers.end());
   }
-  if (submission.done != nullptr) submission.done(submission.context, &runner);
-  queue.release(submission);
+  warm_models.remove_all(*this);
+}
+
+WaitSettings jink_pool::wait_settings() const {
+  return {.policy = policy.load(), .spin = spin.load(), .allowance = allowance.load()};
+}
+
+std::size_t jink_pool::slot_for(const jink_model& model) {
+  return !workers.empty() && warms(policy.load(relaxed)) ? warm_models.add(model, *this) : no_slot;
+}
+
+void jink_pool::record(std::size_t slot, Nanoseconds start, const RunCost& cost) {
+  const Nanoseconds end = platform::now();
+  const HistoryChange change = warm_models.history(slot).record(start, end, cost);
+  if (change == HistoryChange::none) return;
+  for (Worker& worker : workers) worker.notify(slot, change, end);
 }

@@ -20,7 +20,7 @@ struct Intervals {
 
 bool agree(Nanoseconds interval, Nanoseconds usual) { return std::abs(interval - usual) <= usual / 3; }
 
-// The intervals that had the next one's place in a pattern of `length` beats.
+// The intervals that had the next one's position in a pattern of `length` beats.
 Intervals same_beat(std::span<const Nanoseconds> arrivals, std::size_t length) {
   Intervals intervals;
   for (std::size_t back = length; back < arrivals.size() && intervals.count < rhythm_memory; back += length) {
@@ -88,20 +88,21 @@ std::optional<Rhythm> find_rhythm(std::span<const Nanoseconds> arrivals) {
   return rhythm;
 }
 
-std::optional<Window> next_window(const Rhythm& rhythm, Nanoseconds last_arrival, const Pace& pace, Nanoseconds now) {
-  const auto allowed = static_cast<Nanoseconds>(static_cast<float>(rhythm.usual) * pace.allowance);
-  const Nanoseconds before = std::min(rhythm.usual - rhythm.earliest + pace.lead, allowed);
+std::optional<WakeWindow> next_window(const Rhythm& rhythm, Nanoseconds last_arrival, const WakeLimits& limits,
+                                      Nanoseconds now) {
+  const auto allowed = static_cast<Nanoseconds>(static_cast<float>(rhythm.usual) * limits.allowance);
+  const Nanoseconds before = std::min(rhythm.usual - rhythm.earliest + limits.lead, allowed);
   const Nanoseconds after = std::min(rhythm.latest - rhythm.usual + grace + rhythm.usual / 64, 2 * allowed);
   for (int beat = 1; beat <= beats_before_parking; ++beat) {
     const Nanoseconds due = last_arrival + beat * rhythm.usual;
-    if (now < due + after) return Window{due - before, due + after};
+    if (now < due + after) return WakeWindow{due - before, due + after};
   }
   return std::nullopt;
 }
 
-std::optional<Window> announced_window(Nanoseconds due, const Pace& pace, Nanoseconds now) {
+std::optional<WakeWindow> announced_window(Nanoseconds due, const WakeLimits& limits, Nanoseconds now) {
   if (now >= due + grace) return std::nullopt;
-  return Window{due - announced_earliness - pace.lead, due + grace};
+  return WakeWindow{due - announced_earliness - limits.lead, due + grace};
 }
 
 }  // namespace jink::pool

@@ -25,20 +25,21 @@ struct Rhythm {
 // beats, as when a frame runs a model at two points.
 std::optional<Rhythm> find_rhythm(std::span<const Nanoseconds> arrivals);
 
-struct Window {
+struct WakeWindow {
   Nanoseconds open;
   Nanoseconds close;
 };
 
-struct Pace {
+struct WakeLimits {
   Nanoseconds lead;  // How long it takes from the alarm to a warm model.
   float allowance;   // The share of the time that may be spent waiting for a request that comes when it usually does.
 };
 
 // The first window that has not closed by `now`. A few beats may be skipped, and after that there is none.
-std::optional<Window> next_window(const Rhythm& rhythm, Nanoseconds last_arrival, const Pace& pace, Nanoseconds now);
+std::optional<WakeWindow> next_window(const Rhythm& rhythm, Nanoseconds last_arrival, const WakeLimits& limits,
+                                      Nanoseconds now);
 
 // The window for a request that the host has announced for `due`, unless it has closed by `now`.
-std::optional<Window> announced_window(Nanoseconds due, const Pace& pace, Nanoseconds now);
+std::optional<WakeWindow> announced_window(Nanoseconds due, const WakeLimits& limits, Nanoseconds now);
 
 }  // namespace jink::pool

@@ -30,7 +30,7 @@ jink_status check_wait(const jink_wait_options& wait, jink_error* error) {
 
 jink_status check_options(const jink_pool_options& options, jink_error* error) {
   if (const jink_status status = check_reserved(options.reserved, "jink_pool_options", error)) return status;
-  if (const jink_status status = check_team(options.threads, options.workspace_bytes, error)) return status;
+  if (const jink_status status = TaskBoard::check(options.threads, options.workspace_bytes, error)) return status;
   if (options.max_submitted > max_submitted) {
     return fail(error, JINK_ERROR_ARGUMENT,
                 {"max_submitted is ", options.max_submitted, ", and must be at most ", max_submitted});
@@ -43,12 +43,12 @@ void apply_wait(jink_pool& pool, const jink_wait_options& wait) {
   pool.spin = wait.spin_us != 0 ? wait.spin_us * platform::microsecond : defaults.spin;
   pool.allowance = wait.cpu_allowance != 0 ? wait.cpu_allowance : defaults.allowance;
   pool.policy = wait.policy;
-  for (Worker& worker : pool.workers) worker.rouse();
+  for (Worker& worker : pool.workers) worker.interrupt();
 }
 
 // Only a preference, so a system that refuses it is left to place the workers itself.
 void unpin(jink_pool& pool) {
-  for (Worker& worker : pool.workers) static_cast<void>(worker.thread().set_affinity(pool.unpinned));
+  for (Worker& worker : pool.workers) static_cast<void>(worker.set_affinity(pool.default_affinity));
 }
 
 jink_status start_workers(jink_pool& pool, Worker* room, const jink_pool_options& options, jink_error* error) {
@@ -70,6 +70,27 @@ jink_status status_of(Failure failure) {
   return failure == Failure::unsupported ? JINK_ERROR_UNSUPPORTED : JINK_ERROR_SYSTEM;
 }
 
+// Gives one host thread at a time the use of the workers' threads.
+class ThreadsLock {
+ public:
+  explicit ThreadsLock(const jink_pool& pool) : locked_(pool.threads_locked) {
+    while (locked_.exchange(1, std::memory_order_acquire) != 0) platform::wait_while(locked_, 1);
+  }
+  ~ThreadsLock() {
+    locked_.store(0, std::memory_order_release);
+    platform::wake_all(&locked_);
+  }
+  ThreadsLock(const ThreadsLock&) = delete;
+  ThreadsLock& operator=(const ThreadsLock&) = delete;
+
+ private:
+  std::atomic<std::uint32_t>& locked_;
+};
+
+jink_status fail_inherited(jink_error* error) {
+  return fail(error, JINK_ERROR_ORDER, {"the pool's workers stayed in the parent of a fork: create another pool"});
+}
+
 }  // namespace
 
 const char* jink_wait_policy_name(jink_wait_policy policy) {
@@ -89,13 +110,13 @@ jink_status jink_pool_create(const jink_pool_options* given, jink_pool** pool, j
   std::byte* worker_room = nullptr;
   const auto lay_out = [&](jink_pool& object, Carver& carver) {
     worker_room = carver.take_bytes((options.threads - 1) * sizeof(Worker), alignof(Worker));
-    object.queue.lay_out(carver, options.max_submitted);
-    object.team.lay_out(carver, object, options.threads, options.workspace_bytes);
+    object.submissions.lay_out(carver, options.max_submitted);
+    object.board.lay_out(carver, object, options.threads, options.workspace_bytes);
   };
   InBlock<jink_pool> made;
   if (const jink_status status = create_in_block(options.allocator, "a pool", lay_out, made, error)) return status;
-  made->crowded = options.threads > topology.allowed.count();
-  made->unpinned = default_affinity(topology, options.threads);
+  made->oversubscribed = options.threads > topology.allowed.count();
+  made->default_affinity = default_affinity(topology, options.threads);
   apply_wait(*made, options.wait);
   if (const jink_status status = start_workers(*made, reinterpret_cast<Worker*>(worker_room), options, error)) {
     return status;
@@ -119,11 +140,11 @@ jink_status jink_pool_set_wait(jink_pool* pool, const jink_wait_options* given, 
 jink_status jink_pool_expect(jink_pool* pool, const jink_model* model, size_t rows, uint32_t delay_us,
                              jink_error* error) {
   if (!pool || !model) return fail_null(error, pool ? "model" : "pool");
-  const std::size_t place = pool->admit(*model);
-  if (place == Roster::absent) return JINK_OK;
+  const std::size_t slot = pool->slot_for(*model);
+  if (slot == no_slot) return JINK_OK;
   const Nanoseconds now = platform::now();
-  pool->roster.demand(place).announce(now + delay_us * platform::microsecond, load_of(*model, rows));
-  for (Worker& worker : pool->workers) worker.notify(place, Demand::News::announcement, now);
+  pool->warm_models.history(slot).announce(now + delay_us * platform::microsecond, cost_of(*model, rows));
+  for (Worker& worker : pool->workers) worker.notify(slot, HistoryChange::announcement, now);
   return JINK_OK;
 }
 
@@ -132,8 +153,10 @@ jink_status jink_pool_set_priority(jink_pool* pool, jink_priority priority, jink
   if (priority < JINK_PRIORITY_NORMAL || priority > JINK_PRIORITY_REALTIME) {
     return fail(error, JINK_ERROR_ARGUMENT, {"there is no such priority"});
   }
+  if (pool->is_inherited()) return fail_inherited(error);
+  const ThreadsLock lock(*pool);
   for (Worker& worker : pool->workers) {
-    const Failure failure = worker.thread().set_priority(static_cast<platform::Priority>(priority));
+    const Failure failure = worker.set_priority(static_cast<platform::Priority>(priority));
     if (failure == Failure::none) continue;
     return fail(error, status_of(failure), {"cannot set the workers' priority: ", platform::describe(failure)});
   }
@@ -142,10 +165,12 @@ jink_status jink_pool_set_priority(jink_pool* pool, jink_priority priority, jink
 
 jink_status jink_pool_pin(jink_pool* pool, const uint32_t* cpus, size_t count, jink_error* error) {
   if (!pool || (!cpus && count != 0)) return fail_null(error, pool ? "cpus" : "pool");
+  if (pool->is_inherited()) return fail_inherited(error);
+  const ThreadsLock lock(*pool);
   if (count == 0) unpin(*pool);
   for (std::size_t index = 0; count != 0 && index < pool->workers.size(); ++index) {
     const std::uint32_t cpu = cpus[index % count];
-    const Failure failure = pool->workers[index].thread().set_affinity(platform::CpuSet(1) << cpu);
+    const Failure failure = pool->workers[index].set_affinity(platform::CpuSet(1) << cpu);
     if (failure == Failure::none) continue;
     unpin(*pool);
     const char* cause =
@@ -157,7 +182,10 @@ jink_status jink_pool_pin(jink_pool* pool, const uint32_t* cpus, size_t count, j
 
 jink_status jink_pool_describe(const jink_pool* pool, jink_pool_stats* stats) {
   if (!pool || !stats) return JINK_ERROR_ARGUMENT;
-  *stats = {.threads = static_cast<std::uint32_t>(pool->workers.size() + 1)};
+  *stats = {.threads = 1};
+  if (pool->is_inherited()) return JINK_OK;
+  const ThreadsLock lock(*pool);
+  stats->threads += static_cast<std::uint32_t>(pool->workers.size());
   for (const Worker& worker : pool->workers) worker.add_totals(*stats);
   return JINK_OK;
 }

@@ -1,5 +1,7 @@
 #include "engine/runtime/pool/worker.hpp"
 
+#include <utility>
+
 #include "engine/platform/memory.hpp"
 #include "engine/platform/status.hpp"
 #include "engine/runtime/pool/pool.hpp"
@@ -7,9 +9,10 @@
 namespace jink::pool {
 namespace {
 
+using platform::Failure;
 using platform::microsecond;
 
-// How long a caller waits for its letter to be taken. A listening worker that takes longer has lost its core.
+// How long a caller waits for its request to be taken. A listening worker that takes longer has lost its core.
 constexpr Nanoseconds listener_patience = 1 * microsecond;
 constexpr Nanoseconds busy_patience = 10 * microsecond;
 
@@ -21,189 +24,242 @@ constexpr Nanoseconds longest_answer = 500 * microsecond;
 // A pause shorter than this may lie between two steps of a split run, and is no time to warm.
 constexpr Nanoseconds pause_before_warming = 30 * microsecond;
 
-// An alarm this near will do as well as waking the worker now.
+// A worker whose alarm is this near need not be woken to hear of a change.
 constexpr Nanoseconds imminent = platform::millisecond;
 
+// For a total that only one thread writes, and so needs no atomic addition.
 void count(std::atomic<std::uint64_t>& total, std::uint64_t more = 1) {
-  total.store(total.load(std::memory_order_relaxed) + more, std::memory_order_relaxed);
+  total.store(total.load(relaxed) + more, relaxed);
 }
 
 }  // namespace
 
-Worker::Worker(jink_pool& pool, Seat seat, const char* pool_name)
-    : pool_(pool), seat_(seat), agenda_(pool.roster, seat) {
-  compose(name_, {pool_name, "-", seat.index + 1});
+// ---- The owner's side ----
+
+Worker::Worker(jink_pool& pool, WorkerIndex index, const char* pool_name)
+    : pool_(pool), index_(index), pacer_(pool.warm_models, index) {
+  compose(name_, {pool_name, "-", index.index + 1});
 }
 
-platform::Failure Worker::start() {
-  return thread_.start([](void* self) { static_cast<Worker*>(self)->serve(); }, this);
-}
+// If the worker has a thread already, the new one replaces it. It is the new thread that waits for the old one to
+// finish its work, so the caller is not held up by a long run or a callback.
+Failure Worker::start() {
+  struct Launch {
+    Worker& worker;
+    platform::Thread predecessor;
+    Countdown unread{1};
+  } launch{.worker = *this, .predecessor = std::move(thread_)};
+  const Nanoseconds predecessor_time = launch.predecessor.cpu_time();
 
-void Worker::rouse() {
-  interrupted_ = true;
-  if (activity() == Activity::asleep) alarm_.ring();
-}
-
-void Worker::notify(std::size_t place, Demand::News news, Nanoseconds now) {
-  const Demand& demand = pool_.roster.demand(place);
-  if (!seat_.attends(place, demand.load())) return;
-  interrupted_ = true;
-  if (activity() != Activity::asleep) return;
-
-  const Nanoseconds alarm_time = alarm_time_.load(std::memory_order_relaxed);
-  if (news != Demand::News::announcement && alarm_time < now + imminent) return;
-  if (news != Demand::News::stream) {
-    const auto window = demand.window({0, pool_.wait_settings().allowance}, now);
-    if (!window || alarm_time < window->open) return;
+  const auto enter = [](void* context) {
+    auto& given = *static_cast<Launch*>(context);
+    Worker& worker = given.worker;
+    platform::Thread predecessor = std::move(given.predecessor);
+    const std::uint32_t generation = ++worker.generation_;
+    given.unread.subtract(1);
+    worker.interrupt();
+    predecessor.join();
+    worker.serve(generation);
+  };
+  if (const Failure failure = thread_.start(enter, &launch); failure != Failure::none) {
+    thread_ = std::move(launch.predecessor);
+    return failure;
   }
-  alarm_.ring();
+  launch.unread.wait({}, 0);
+  earlier_cpu_time_ += predecessor_time;
+  return Failure::none;
 }
 
-bool Worker::await_answer(Letter& letter) {
-  const auto taken = [&] { return !mailbox_.holds(letter); };
-  if (!taken()) {
-    const Nanoseconds patience = activity() == Activity::listening ? listener_patience : busy_patience;
-    if (!platform::spin_until(taken, patience) && mailbox_.take_back(letter)) {
-      const std::uint8_t misses = misses_.load(relaxed);
-      skips_.store(misses, relaxed);
-      if (misses < most_skips) misses_.store(static_cast<std::uint8_t>(misses + 1), relaxed);
-      return false;
-    }
+// Linux lets any thread lower its priority, but only a privileged one raise it again. A new thread starts with its
+// creator's priority, so that is the way back.
+Failure Worker::set_priority(platform::Priority priority) {
+  using platform::Priority;
+  Failure failure = thread_.set_priority(priority);
+  if (failure == Failure::refused && priority_ == Priority::low && priority == Priority::normal) {
+    failure = start();
+    if (failure != Failure::none) return failure;
+    static_cast<void>(thread_.set_affinity(affinity_));
+    failure = thread_.set_priority(priority);
   }
-  letter.unanswered.wait({}, longest_answer);
-  return true;
+  if (failure == Failure::none) priority_ = priority;
+  return failure;
+}
+
+Failure Worker::set_affinity(const platform::CpuSet& cpus) {
+  affinity_ = cpus;
+  return thread_.set_affinity(cpus);
 }
 
 void Worker::add_totals(jink_pool_stats& stats) const {
-  stats.cpu_ns += static_cast<std::uint64_t>(thread_.cpu_time());
+  stats.cpu_ns += static_cast<std::uint64_t>(earlier_cpu_time_ + thread_.cpu_time());
   stats.handed_off += handed_off_;
   stats.chunks += chunks_;
   stats.warmings += warmings_;
   stats.sleeps += sleeps_;
 }
 
-void Worker::serve() {
+// ---- The callers' side ----
+
+void Worker::interrupt() {
+  interrupted_ = true;
+  if (state() == WorkerState::asleep) alarm_.ring();
+}
+
+void Worker::notify(std::size_t slot, HistoryChange change, Nanoseconds now) {
+  const RequestHistory& history = pool_.warm_models.history(slot);
+  if (!index_.prepares_for(slot, history.cost())) return;
+  interrupted_ = true;
+  if (state() != WorkerState::asleep) return;
+
+  const Nanoseconds alarm_time = alarm_time_.load(relaxed);
+  if (change != HistoryChange::announcement && alarm_time < now + imminent) return;
+  if (change != HistoryChange::new_hot_loop) {
+    const auto window = history.window({.lead = 0, .allowance = pool_.wait_settings().allowance}, now);
+    if (!window || alarm_time < window->open) return;
+  }
+  alarm_.ring();
+}
+
+bool Worker::await_answer(HandoffRequest& request) {
+  const auto taken = [&] { return !mailbox_.holds(request); };
+  if (!taken()) {
+    const Nanoseconds patience = state() == WorkerState::listening ? listener_patience : busy_patience;
+    if (!platform::spin_until(taken, patience) && mailbox_.take_back(request)) {
+      const std::uint8_t misses = misses_.load(relaxed);
+      skips_.store(misses, relaxed);
+      if (misses < most_skips) misses_.store(static_cast<std::uint8_t>(misses + 1), relaxed);
+      return false;
+    }
+  }
+  request.unanswered.wait({}, longest_answer);
+  return true;
+}
+
+// ---- Working ----
+
+void Worker::serve(std::uint32_t generation) {
   platform::set_thread_name(name_.data());
   Nanoseconds last_work = 0;
-  while (!pool_.stopping || has_work()) {
+  while (generation_ == generation && (!pool_.stopping || has_work())) {
     const bool worked = has_work() && work();
     const Nanoseconds now = platform::now();
     if (worked) last_work = now;
     if (!has_work()) {
-      rest(now, now - last_work);
-    } else if (now - last_work > blocking_cost && pool_.crowded) {
+      wait_one_turn(now, now - last_work);
+    } else if (now - last_work > blocking_cost && pool_.oversubscribed) {
       platform::yield();  // The thread that holds the last chunks may be waiting for this core.
     }
   }
 }
 
 bool Worker::has_work() const {
-  return mailbox_.has_letter() || pool_.team.board.has_work() || pool_.queue.waiting() != 0;
+  return mailbox_.has_request() || pool_.board.has_work() || pool_.submissions.waiting() != 0;
 }
 
-// Those come first for whom a thread is waiting.
+// Work that another thread is waiting for comes first.
 bool Worker::work() {
-  if (mailbox_.has_letter()) {
-    platform::prefetch(mailbox_.likely_letter());
-    trails_[mailbox_.likely_place()].prefetch();
-    if (Letter* letter = mailbox_.close()) answer(*letter);
+  if (mailbox_.has_request()) {
+    platform::prefetch(mailbox_.likely_request());
+    recent_buffers_[mailbox_.likely_slot()].prefetch();
+    if (HandoffRequest* request = mailbox_.close()) answer(*request);
     return true;
   }
-  if (const std::uint32_t chunks = pool_.team.help(seat_.index)) {
+  if (const std::uint32_t chunks = pool_.board.help(index_.index)) {
     count(chunks_, chunks);
     return true;
   }
-  return pool_.queue.waiting() != 0 && take_submission();
+  return pool_.submissions.waiting() != 0 && take_submission();
 }
 
 bool Worker::take_submission() {
-  if (Letter* late = mailbox_.close()) answer(*late);
-  activity_ = Activity::leading;
-  Submission* submission = pool_.queue.take();
-  if (submission != nullptr) pool_.carry_out(*submission, pool_.team.workspace(seat_.index));
-  activity_ = Activity::listening;
+  if (HandoffRequest* late = mailbox_.close()) answer(*late);
+  state_ = WorkerState::leading;
+  Submission* submission = pool_.submissions.take();
+  if (submission != nullptr) pool_.run_submission(*submission, pool_.board.workspace(index_.index));
+  state_ = WorkerState::listening;
   return submission != nullptr;
 }
 
-// Whatever can wait comes after the reply, when the letter, the runner and even the model may be gone.
-void Worker::answer(Letter& letter) {
-  activity_.store(Activity::leading, std::memory_order_relaxed);
+// Whatever can wait is done after the reply. By then the request, the runner and even the model may be gone.
+void Worker::answer(HandoffRequest& request) {
+  state_.store(WorkerState::leading, relaxed);
   const Nanoseconds start = platform::now();
-  const std::size_t place = letter.place;
-  const std::size_t rows = letter.run->rows;
+  const std::size_t slot = request.slot;
+  const std::size_t rows = request.run->rows;
   count(handed_off_);
-  reply(letter, pool_.team.workspace(seat_.index), trails_[place]);
+  run_and_reply(request, pool_.board.workspace(index_.index), recent_buffers_[slot]);
   if (misses_.load(relaxed) != 0) misses_.store(0, relaxed);
-  pool_.roster.visit(place, [&](const jink_model& model) { pool_.record(place, start, load_of(model, rows)); });
-  activity_ = Activity::listening;
+  pool_.warm_models.with_model(slot, [&](const jink_model& model) { pool_.record(slot, start, cost_of(model, rows)); });
+  state_ = WorkerState::listening;
 }
 
-void Worker::reply(Letter& letter, std::span<std::byte> workspace, Trail& trail) {
-  const jink_status status = run_here(*letter.runner, *letter.run, letter.error, workspace);
-  if (status == JINK_OK) trail.note(*letter.runner, *letter.run);
-  if (agenda_.expects_request() && pool_.queue.waiting() == 0) mailbox_.open();  // For the caller's next run.
-  letter.status = status;
-  letter.unanswered.subtract(1);
+void Worker::run_and_reply(HandoffRequest& request, std::span<std::byte> workspace, RecentBuffers& buffers) {
+  const jink_status status = run_here(*request.runner, *request.run, request.error, workspace);
+  if (status == JINK_OK) buffers.remember(*request.runner, *request.run);
+  if (pacer_.expects_request() && pool_.submissions.waiting() == 0) mailbox_.open();  // For the caller's next run.
+  request.status = status;
+  request.unanswered.subtract(1);
 }
 
-// For a small model, the code around the steps costs as much when cold as they do.
-void Worker::rehearse_reply(const jink_model& model, std::uint32_t rows) {
-  const std::span<std::byte> workspace = pool_.team.workspace(seat_.index);
-  const std::size_t half = round_up(workspace.size() / 2, JINK_ALIGNMENT);
-  runtime::StandIn stand_in = runtime::make_stand_in(model, rows, workspace.subspan(half));
-  if (stand_in.runner == nullptr || interrupted_) return;
-  stand_in.run.executor = &pool_;
-  Letter letter{stand_in.runner, &stand_in.run};
-  Trail unused;
-  reply(letter, workspace.first(half), unused);
-}
+// ---- Waiting ----
 
-// One turn of waiting.
-void Worker::rest(Nanoseconds now, Nanoseconds idle) {
-  const WaitSettings settings = pool_.wait_settings();
-  if (interrupted_.load(std::memory_order_relaxed) || now >= agenda_.next_review()) {
+void Worker::wait_one_turn(Nanoseconds now, Nanoseconds idle) {
+  if (interrupted_.load(relaxed) || now >= pacer_.next_review()) {
     interrupted_.exchange(false);
-    return agenda_.review(pool_.wait_settings(), now);
+    return pacer_.review(pool_.wait_settings(), now);
   }
 
-  if (agenda_.expects_request()) {
+  const WaitSettings settings = pool_.wait_settings();
+  if (pacer_.expects_request()) {
     mailbox_.open();
-    const std::size_t place = agenda_.next_to_warm(now);
-    if (place != Roster::absent && idle >= pause_before_warming) return warm(place, now);
+    const std::size_t slot = pacer_.next_to_warm(now);
+    if (slot != no_slot && idle >= pause_before_warming) return warm(slot, now);
   } else if (!never_sleeps(settings.policy) && (settings.policy == JINK_WAIT_BLOCK || idle >= settings.spin)) {
     return sleep();
   }
-  settings.policy == JINK_WAIT_YIELD || pool_.crowded ? platform::yield() : platform::relax();
+  settings.policy == JINK_WAIT_YIELD || pool_.oversubscribed ? platform::yield() : platform::relax();
 }
 
-void Worker::warm(std::size_t place, Nanoseconds now) {
-  activity_ = Activity::warming;
+void Worker::warm(std::size_t slot, Nanoseconds now) {
+  state_ = WorkerState::warming;
   if (!has_work()) {
-    pool_.roster.visit(place, [&](const jink_model& model) {
-      const std::uint32_t rows = pool_.roster.demand(place).load().batch_rows;
-      runtime::warm(model, rows, pool_.team.workspace(seat_.index), &interrupted_);
-      if (!interrupted_ && seat_.is_home(place)) rehearse_reply(model, rows);
+    pool_.warm_models.with_model(slot, [&](const jink_model& model) {
+      const std::uint32_t rows = pool_.warm_models.history(slot).cost().batch_rows;
+      runtime::warm(model, rows, pool_.board.workspace(index_.index), &interrupted_);
+      if (!interrupted_ && index_.takes_handoffs(slot)) warm_handoff(model, rows);
     });
     if (!interrupted_) {
-      trails_[place].prefetch();
-      agenda_.note_warmed(place, now, platform::now());
+      recent_buffers_[slot].prefetch();
+      pacer_.note_warmed(slot, now, platform::now());
       count(warmings_);
     }
   }
-  activity_ = Activity::listening;
+  state_ = WorkerState::listening;
+}
+
+// Answers a made-up request. For a small model, the code around the steps costs as much when cold as the steps do.
+void Worker::warm_handoff(const jink_model& model, std::uint32_t rows) {
+  const std::span<std::byte> workspace = pool_.board.workspace(index_.index);
+  const auto half = static_cast<std::size_t>(round_up(workspace.size() / 2, JINK_ALIGNMENT));
+  auto made_up = runtime::make_stand_in(model, rows, workspace.subspan(half));
+  if (made_up.runner == nullptr || interrupted_) return;
+  made_up.run.executor = &pool_;
+  HandoffRequest request{.runner = made_up.runner, .run = &made_up.run};
+  RecentBuffers unused;
+  run_and_reply(request, workspace.first(half), unused);
 }
 
 void Worker::sleep() {
-  if (Letter* late = mailbox_.close()) return answer(*late);
-  const Nanoseconds alarm_time = agenda_.next_review();
-  alarm_time_.store(alarm_time, std::memory_order_relaxed);
-  activity_ = Activity::asleep;
+  if (HandoffRequest* late = mailbox_.close()) return answer(*late);
+  const Nanoseconds alarm_time = pacer_.next_review();
+  alarm_time_.store(alarm_time, relaxed);
+  state_ = WorkerState::asleep;
   if (!interrupted_ && !has_work() && !pool_.stopping) {
     count(sleeps_);
     alarm_.sleep_until(alarm_time);
-    if (const Nanoseconds now = platform::now(); now >= alarm_time) agenda_.note_oversleep(now - alarm_time);
+    if (const Nanoseconds now = platform::now(); now >= alarm_time) pacer_.note_oversleep(now - alarm_time);
   }
-  activity_ = Activity::listening;
+  state_ = WorkerState::listening;
 }
 
 }  // namespace jink::pool

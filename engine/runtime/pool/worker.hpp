@@ -1,3 +1,4 @@
+// One of the pool's threads. pool.hpp explains its states.
 #pragma once
 
 #include <array>
@@ -8,90 +9,92 @@
 
 #include "engine/platform/thread.hpp"
 #include "engine/platform/waiting.hpp"
-#include "engine/runtime/pool/agenda.hpp"
-#include "engine/runtime/pool/mailbox.hpp"
-#include "engine/runtime/pool/trail.hpp"
+#include "engine/runtime/pool/handoff.hpp"
+#include "engine/runtime/pool/pacer.hpp"
 
 namespace jink::pool {
 
-enum class Activity : std::uint8_t {
-  listening,  // Or doing a chunk of another thread's task.
-  leading,    // A whole run.
-  warming,
-  asleep,
-};
+enum class WorkerState : std::uint8_t { listening, leading, warming, asleep };
 
-// No wake-up is lost because both sides write, then read, in one total order. The worker shows its activity and then
-// looks for work; whoever brings work publishes it and then looks at the activity.
 class alignas(cache_line) Worker {
  public:
-  Worker(jink_pool& pool, Seat seat, const char* pool_name);
+  Worker(jink_pool& pool, WorkerIndex index, const char* pool_name);
 
+  // For the pool's owner, one call at a time.
   [[nodiscard]] platform::Failure start();
-  platform::Thread& thread() { return thread_; }
+  [[nodiscard]] platform::Failure set_priority(platform::Priority priority);
+  [[nodiscard]] platform::Failure set_affinity(const platform::CpuSet& cpus);
+  void add_totals(jink_pool_stats& stats) const;
+  void join() { thread_.join(); }
 
-  Activity activity() const { return activity_.load(); }
+  // The rest is for any thread.
+  WorkerState state() const { return state_.load(); }
 
   // Makes the worker stop warming or sleeping, and look for work.
-  void rouse();
+  void interrupt();
 
-  // Tells the worker that a model's demand has changed. It is woken only if it would otherwise be late.
-  void notify(std::size_t place, Demand::News news, Nanoseconds now);
+  // Tells the worker that a model's history has changed. It is woken only if it would otherwise be late.
+  void notify(std::size_t slot, HistoryChange change, Nanoseconds now);
 
-  // Has the worker do the letter's run. False, with nothing done, if it does not take the letter soon.
-  bool hand_off(Letter& letter) {
+  // Has the worker do the run. False, with nothing done, if it does not take the request soon.
+  bool hand_off(HandoffRequest& request) {
     if (const std::uint8_t skips = skips_.load(relaxed); skips != 0) {
       skips_.store(static_cast<std::uint8_t>(skips - 1), relaxed);
       return false;
     }
-    if (!mailbox_.post(letter)) return false;
-    if (activity() == Activity::warming) interrupted_ = true;
-    for (int turn = 0; turn < quick_turns; ++turn) {
-      if (letter.unanswered.done()) return true;
+    if (!mailbox_.post(request)) return false;
+    if (state() == WorkerState::warming) interrupted_ = true;
+    for (int turn = 0; turn < inline_turns; ++turn) {
+      if (request.unanswered.done()) return true;
       platform::relax();
     }
-    return await_answer(letter);
+    return await_answer(request);
   }
 
-  void add_totals(jink_pool_stats& stats) const;
-
  private:
-  // A few microseconds, in which a cold caller needs no code but this.
-  static constexpr int quick_turns = 96;
+  // A few microseconds, in which a cold caller needs no code but `hand_off`.
+  static constexpr int inline_turns = 96;
 
-  bool await_answer(Letter& letter);
+  bool await_answer(HandoffRequest& request);
 
-  void serve();
+  // On the worker's own thread.
+  void serve(std::uint32_t generation);
   bool has_work() const;
   bool work();
   bool take_submission();
-  void answer(Letter& letter);
-  void reply(Letter& letter, std::span<std::byte> workspace, Trail& trail);
-  void rehearse_reply(const jink_model& model, std::uint32_t rows);
-  void rest(Nanoseconds now, Nanoseconds idle);
-  void warm(std::size_t place, Nanoseconds now);
+  void answer(HandoffRequest& request);
+  void run_and_reply(HandoffRequest& request, std::span<std::byte> workspace, RecentBuffers& buffers);
+  void wait_one_turn(Nanoseconds now, Nanoseconds idle);
+  void warm(std::size_t slot, Nanoseconds now);
+  void warm_handoff(const jink_model& model, std::uint32_t rows);
   void sleep();
 
   // Shared with callers.
   Mailbox mailbox_;
-  std::atomic<Activity> activity_{Activity::listening};
-  std::atomic<bool> interrupted_{false};  // Ends a warming or a sleep, and has the agenda reviewed.
-  std::atomic<std::uint8_t> misses_{0};   // Letters in a row that were taken back.
-  std::atomic<std::uint8_t> skips_{0};  // Runs that callers will keep, without trying a worker that is short of a core.
+  std::atomic<WorkerState> state_{WorkerState::listening};
+  std::atomic<bool> interrupted_{false};  // Ends a warming or a sleep, and makes the pacer review.
+  std::atomic<std::uint8_t> misses_{0};   // Hand-offs in a row that were taken back.
+  std::atomic<std::uint8_t> skips_{0};  // How many of the next hand-offs callers will not even try, after those misses.
+  std::atomic<std::uint32_t> generation_{0};  // Counts the threads that were started. Only the latest keeps serving.
   std::atomic<Nanoseconds> alarm_time_{0};
   platform::Alarm alarm_;
 
   // Written by the worker alone.
   alignas(cache_line) jink_pool& pool_;
-  Seat seat_;
+  WorkerIndex index_;
   std::atomic<std::uint64_t> handed_off_{0};
   std::atomic<std::uint64_t> chunks_{0};
   std::atomic<std::uint64_t> warmings_{0};
   std::atomic<std::uint64_t> sleeps_{0};
-  Agenda agenda_;
-  std::array<Trail, Roster::capacity> trails_;
+  Pacer pacer_;
+  std::array<RecentBuffers, slot_count> recent_buffers_;
+
+  // Written by the pool's owner.
   std::array<char, 48> name_{};
   platform::Thread thread_;
+  platform::Priority priority_ = platform::Priority::normal;
+  platform::CpuSet affinity_;
+  Nanoseconds earlier_cpu_time_ = 0;  // Of the threads that `thread_` has replaced.
 };
 
 }  // namespace jink::pool

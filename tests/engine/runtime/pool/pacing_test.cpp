@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "engine/runtime/pool/demand.hpp"
+#include "engine/runtime/pool/request_history.hpp"
 #include "tests/same_bits/dice.hpp"
 
 using namespace jink::pool;
@@ -30,17 +30,17 @@ struct Timeline {
     for (int request = 0; request < count; ++request) {
       const Nanoseconds arrival = now + gap(request);
       bool warm = false;
-      for (auto window = demand.window(pace, now); window && window->open < arrival;
-           window = demand.window(pace, now)) {
+      for (auto window = history.window(limits, now); window && window->open < arrival;
+           window = history.window(limits, now)) {
         const Nanoseconds woken = std::max(now, window->open);
         now = std::min(arrival, window->close);
         outcome.awake += static_cast<double>(now - woken);
-        warm = now == arrival && arrival - woken >= pace.lead / 2;
+        warm = now == arrival && arrival - woken >= limits.lead / 2;
         if (now == arrival) break;
       }
       outcome.missed += warm ? 0 : 1;
       now = arrival;
-      demand.record(now, now + run_time, {});
+      history.record(now, now + run_time, {});
     }
     outcome.awake /= static_cast<double>(now - start);
     return outcome;
@@ -50,8 +50,8 @@ struct Timeline {
     return play(count, [=](int) { return gap; });
   }
 
-  Demand demand;
-  Pace pace = {300 * microsecond, 0.12F};
+  RequestHistory history;
+  WakeLimits limits = {300 * microsecond, 0.12F};
   Nanoseconds now = second;
   jink::test::Dice dice{1};
 };
@@ -60,7 +60,7 @@ struct Timeline {
 
 TEST_CASE_FIXTURE(Timeline, "a steady rhythm is met from the third request on, for a few percent of a core") {
   for (const Nanoseconds period : {frame, 100 * millisecond, second}) {
-    demand.clear();
+    history.clear();
     CHECK(play(10, period).missed == 2);
     const Outcome outcome = play(100, period);
     CHECK(outcome.missed == 0);
@@ -77,7 +77,7 @@ TEST_CASE_FIXTURE(Timeline, "jitter widens the window") {
 }
 
 TEST_CASE_FIXTURE(Timeline, "the allowance caps the time awake") {
-  pace.allowance = 0.02F;
+  limits.allowance = 0.02F;
   CHECK(play(500, [&](int) { return frame + dice.between(-3 * millisecond, 3 * millisecond); }).awake < 0.03);
   CHECK(play(500, millisecond).awake < 0.03);
 }
@@ -111,28 +111,28 @@ TEST_CASE_FIXTURE(Timeline, "two calls at different points of each frame are bot
 TEST_CASE_FIXTURE(Timeline, "with no rhythm the worker hardly wakes, and with no requests it parks") {
   CHECK(play(500, [&](int) { return millisecond << dice.between(0, 9); }).awake < 0.01);
   play(40, frame);
-  CHECK(demand.window(pace, now + 2 * frame).has_value());
-  CHECK_FALSE(demand.window(pace, now + 4 * frame).has_value());
+  CHECK(history.window(limits, now + 2 * frame).has_value());
+  CHECK_FALSE(history.window(limits, now + 4 * frame).has_value());
 }
 
 TEST_CASE_FIXTURE(Timeline, "an announcement comes before the rhythm, and only once") {
   play(40, frame);
-  demand.announce(now + 5 * millisecond, {});
+  history.announce(now + 5 * millisecond, {});
   CHECK(play(1, 5 * millisecond).missed == 0);
-  CHECK(demand.window(pace, now)->open > now + frame / 2);
+  CHECK(history.window(limits, now)->open > now + frame / 2);
 }
 
-TEST_CASE_FIXTURE(Timeline, "requests that follow closely are one burst, and a long burst is a stream") {
-  CHECK(demand.record(now, now + run_time, {}) == Demand::News::burst);
-  for (std::uint32_t request = 2; request <= Demand::stream_length; ++request) {
-    CHECK_FALSE(demand.joins_stream());
+TEST_CASE_FIXTURE(Timeline, "requests that follow closely are one burst, and a long burst is a hot loop") {
+  CHECK(history.record(now, now + run_time, {}) == HistoryChange::new_burst);
+  for (std::uint32_t request = 2; request <= RequestHistory::hot_loop_length; ++request) {
+    CHECK_FALSE(history.joins_hot_loop());
     now += 2 * run_time;
-    const bool last = request == Demand::stream_length;
-    CHECK(demand.record(now, now + run_time, {}) == (last ? Demand::News::stream : Demand::News::none));
+    const bool last = request == RequestHistory::hot_loop_length;
+    CHECK(history.record(now, now + run_time, {}) == (last ? HistoryChange::new_hot_loop : HistoryChange::none));
   }
-  CHECK(demand.check_stream(now));
-  CHECK(demand.joins_stream());
-  CHECK(demand.check_stream(now + Demand::stream_check));
-  CHECK_FALSE(demand.check_stream(now + 2 * Demand::stream_check));
-  CHECK_FALSE(demand.joins_stream());
+  CHECK(history.check_hot_loop(now));
+  CHECK(history.joins_hot_loop());
+  CHECK(history.check_hot_loop(now + RequestHistory::hot_loop_timeout));
+  CHECK_FALSE(history.check_hot_loop(now + 2 * RequestHistory::hot_loop_timeout));
+  CHECK_FALSE(history.joins_hot_loop());
 }

@@ -27,8 +27,10 @@ TEST_CASE("workers share large runs, also where a batch outgrows their workspace
   for (const std::size_t workspace_bytes : {0, 64}) {
     const Pool pool =
         Pool::create({.threads = 2, .wait = {.policy = JINK_WAIT_HYBRID}, .workspace_bytes = workspace_bytes});
-    CHECK(eventually([&] { return !subject.runs_right(pool.executor()) || pool.stats().chunks > 0; }));
-    CHECK(pool.stats().chunks > 0);
+    CHECK(eventually([&] {
+      REQUIRE(subject.runs_right(pool.executor()));
+      return pool.stats().chunks > 0;
+    }));
   }
 }
 
@@ -36,24 +38,28 @@ TEST_CASE("a warm worker takes over a small run, and reports its errors" * docte
   const Model model = load_cooked("small_policy");
   Subject subject(model, 1);
   const Pool pool = Pool::create({.threads = 2, .wait = {.policy = JINK_WAIT_SPIN}});
-  CHECK(eventually([&] { return !subject.runs_right(pool.executor()) || pool.stats().handed_off > 0; }));
-  REQUIRE(pool.stats().handed_off == 1);
+  REQUIRE(eventually([&] {
+    REQUIRE(subject.runs_right(pool.executor()));
+    return pool.stats().handed_off > 0;
+  }));
   CHECK(pool.stats().warmings > 0);
   CHECK(pool.stats().chunks == 0);
 
   jink_run bad = subject.sample.run(pool.executor());
   bad.input_count = 0;
-  jink_error error{};
-  CHECK(eventually([&] { return subject.runner.run(bad, &error) == JINK_OK || pool.stats().handed_off == 2; }));
-  CHECK(pool.stats().handed_off == 2);
-  CHECK(std::string(error.message).starts_with("the model has 1 inputs"));
+  CHECK(eventually([&] {
+    jink_error error{};
+    REQUIRE(subject.runner.run(bad, &error) == JINK_ERROR_ARGUMENT);
+    REQUIRE(std::string(error.message).starts_with("the model has 1 inputs"));
+    return pool.stats().handed_off == 2;
+  }));
 }
 
 TEST_CASE("a step callback stays on the calling thread") {
   const Model model = load_cooked("small_policy");
   Subject subject(model, 1);
   Pool pool = Pool::create({.threads = 2, .wait = {.policy = JINK_WAIT_YIELD}});
-  pool.expect(model, 1, 0);
+  REQUIRE(pool.expect(model, 1, 0) == JINK_OK);
   REQUIRE(eventually([&] { return pool.stats().warmings > 0; }));
 
   std::thread::id seen;
@@ -115,7 +121,8 @@ TEST_CASE("runs and submissions take nothing from the allocator") {
   Pool pool = Pool::create({.allocator = {allocate, deallocate, &allocations}, .threads = 3});
   CHECK(subject.runs_right(pool.executor()));
   CHECK(pool.submit(subject.runner, subject.sample.run()) == JINK_OK);
-  pool.wait(subject.runner);
+  CHECK(pool.wait(subject.runner) == JINK_OK);
+  CHECK(subject.has_right_outputs());
   CHECK(allocations == 1);
 }
 
@@ -134,6 +141,8 @@ TEST_CASE("host threads run and submit while the policy changes, and pools come 
         wrong += pool.set_wait({.policy = all_policies[(round / 2 + life) % 5], .spin_us = 20}) != JINK_OK;
         wrong += pool.expect(small, 1, 100) != JINK_OK;
         if (round % 3 == 0) pause_briefly();
+        if (round == 7) static_cast<void>(pool.set_priority(JINK_PRIORITY_NORMAL));
+        wrong += pool.stats().threads != 2 + life % 3;
         wrong += !subject.runs_right(pool.executor());
         wrong += pool.submit(subject.runner, subject.sample.run()) != JINK_OK;
         wrong += pool.wait(subject.runner) != JINK_OK || !subject.has_right_outputs();

@@ -46,6 +46,8 @@ TEST_CASE_FIXTURE(Subjects, "independent requests run side by side") {
   REQUIRE(pool.submit(second.runner, second.sample.run(), Gate::hold, &gate) == JINK_OK);
   CHECK(eventually([&] { return gate.held == 2; }));
   gate.open = true;
+  CHECK(first.has_right_outputs());
+  CHECK(second.has_right_outputs());
 }
 
 TEST_CASE_FIXTURE(Subjects, "a stalled worker blocks nobody") {
@@ -67,24 +69,41 @@ TEST_CASE_FIXTURE(Subjects, "a stalled worker blocks nobody") {
   CHECK(first.has_right_outputs());
 }
 
-TEST_CASE_FIXTURE(Subjects, "a callback may submit its runner again, and a wait covers the whole chain") {
+TEST_CASE_FIXTURE(Subjects, "a callback may submit again without nesting, and a wait covers the whole chain") {
+  static constexpr int length = 1000;  // More than the pool has entries.
   struct Chain {
     static void next(void* context, jink_runner* runner) {
       auto& chain = *static_cast<Chain*>(context);
-      if (++chain.finished < 50) jink_pool_submit(chain.pool, runner, &chain.run, next, context, nullptr);
+      thread_local int depth = 0;
+      if (++depth > 1) chain.nested = true;
+      if (++chain.finished < length) jink_pool_submit(chain.pool, runner, &chain.run, next, context, nullptr);
+      --depth;
     }
     jink_pool* pool;
     jink_run run;
     int finished = 0;
+    bool nested = false;
   };
   for (const std::uint32_t threads : {1U, 3U}) {
     Pool pool = Pool::create({.threads = threads});
-    Chain chain{pool.get(), third.sample.run()};
-    REQUIRE(pool.submit(third.runner, chain.run, Chain::next, &chain) == JINK_OK);
-    pool.wait(third.runner);
-    CHECK(chain.finished == 50);
-    CHECK(third.has_right_outputs());
+    Chain chain{pool.get(), first.sample.run()};
+    REQUIRE(pool.submit(first.runner, chain.run, Chain::next, &chain) == JINK_OK);
+    if (threads > 1) CHECK(pool.wait(first.runner) == JINK_OK);
+    CHECK(chain.finished == length);
+    CHECK_FALSE(chain.nested);
+    CHECK(first.has_right_outputs());
   }
+}
+
+TEST_CASE_FIXTURE(Subjects, "without workers, a submission is done at once while another thread is in a callback") {
+  Gate gate;
+  Pool pool = Pool::create({.threads = 1});
+  std::thread other([&] { static_cast<void>(pool.submit(first.runner, first.sample.run(), Gate::hold, &gate)); });
+  CHECK(eventually([&] { return gate.held == 1; }));
+  CHECK(pool.submit(second.runner, second.sample.run()) == JINK_OK);
+  CHECK(second.has_right_outputs());
+  gate.open = true;
+  other.join();
 }
 
 TEST_CASE_FIXTURE(Subjects, "a bad submission is refused at once, and leaves nothing behind") {

@@ -1,4 +1,4 @@
-#include "engine/runtime/pool/board.hpp"
+#include "engine/runtime/pool/task_board.hpp"
 
 #include <doctest/doctest.h>
 
@@ -6,20 +6,21 @@
 #include <thread>
 #include <vector>
 
-#include "engine/runtime/pool/mailbox.hpp"
+#include "engine/runtime/pool/handoff.hpp"
 
 using namespace jink;
 using namespace jink::pool;
 
 namespace {
 
-struct FourSeats {
-  FourSeats() {
+struct FourThreads {
+  FourThreads() {
     Carver carver(memory.data());
-    board.lay_out(carver, 4);
+    board.lay_out(carver, executor, 4, cache_line);
   }
-  alignas(cache_line) std::array<std::byte, 4 * Board::max_postings * sizeof(Share)> memory{};
-  Board board;
+  alignas(cache_line) std::array<std::byte, (4 * TaskBoard::max_tasks + 3) * cache_line> memory{};
+  jink_executor executor{};
+  TaskBoard board;
 };
 
 // Notes the order in which its pieces are done.
@@ -41,50 +42,50 @@ struct Tally {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(FourSeats, "the poster finishes alone when no helper comes") {
+TEST_CASE_FIXTURE(FourThreads, "the poster finishes alone when no helper comes") {
   Tally tally(37);
   board.complete(*board.post(tally.task()));
   CHECK(tally.each_done_once());
   CHECK_FALSE(board.has_work());
-  CHECK(board.help(1, nullptr) == 0);
+  CHECK(board.help(0) == 0);
 }
 
-TEST_CASE_FIXTURE(FourSeats, "a helper starts on the same share every time") {
-  for (std::uint32_t seat = 1; seat < 4; ++seat) {
+TEST_CASE_FIXTURE(FourThreads, "a helper starts on the same share every time") {
+  for (std::uint32_t helper = 0; helper < 3; ++helper) {
     Tally tally(40);
-    Board::Posting* posting = board.post(tally.task());
-    CHECK(board.help(seat, nullptr) > 0);
-    board.complete(*posting);
+    PostedTask* posted = board.post(tally.task());
+    CHECK(board.help(helper) > 0);
+    board.complete(*posted);
     CHECK(tally.each_done_once());
-    CHECK(tally.turns[10 * seat] == 1);
-    CHECK(tally.turns[10 * seat + 9] == 10);
+    CHECK(tally.turns[10 * (helper + 1)] == 1);
+    CHECK(tally.turns[10 * (helper + 1) + 9] == 10);
   }
 }
 
-TEST_CASE_FIXTURE(FourSeats, "small work is not split") {
+TEST_CASE_FIXTURE(FourThreads, "small work is not split") {
   CHECK(board.threads_for(Tally(100).task(min_share_cycles)) == 1);
   CHECK(board.threads_for(Tally(100).task(2 * min_share_cycles)) == 2);
   CHECK(board.threads_for(Tally(3).task()) == 3);
   CHECK(board.threads_for(Tally(100).task()) == 4);
 }
 
-TEST_CASE_FIXTURE(FourSeats, "a full board says so") {
+TEST_CASE_FIXTURE(FourThreads, "a full board says so") {
   Tally tally(1);
-  std::vector<Board::Posting*> postings;
-  while (Board::Posting* posting = board.post(tally.task())) postings.push_back(posting);
-  CHECK(postings.size() == Board::max_postings);
-  for (Board::Posting* posting : postings) board.complete(*posting);
-  CHECK(tally.done == Board::max_postings);
+  std::vector<PostedTask*> all_posted;
+  while (PostedTask* posted = board.post(tally.task())) all_posted.push_back(posted);
+  CHECK(all_posted.size() == TaskBoard::max_tasks);
+  for (PostedTask* posted : all_posted) board.complete(*posted);
+  CHECK(tally.done == TaskBoard::max_tasks);
 }
 
-TEST_CASE_FIXTURE(FourSeats, "every piece is done once, among two posters and three helpers") {
+TEST_CASE_FIXTURE(FourThreads, "every piece is done once, among two posters and three helpers") {
   std::atomic<int> posters{2};
   std::atomic<int> wrong{0};
   std::vector<std::thread> threads;
-  for (std::uint32_t seat = 1; seat < 4; ++seat) {
-    threads.emplace_back([&, seat] {
+  for (std::uint32_t helper = 0; helper < 3; ++helper) {
+    threads.emplace_back([&, helper] {
       while (posters != 0) {
-        if (board.help(seat, nullptr) == 0) std::this_thread::yield();
+        if (board.help(helper) == 0) std::this_thread::yield();
       }
     });
   }
@@ -115,21 +116,21 @@ TEST_CASE("a wait calls the host's hook until the work is done") {
   CHECK(held.calls == 3);
 }
 
-TEST_CASE("a letter goes either to the worker or back to the caller") {
+TEST_CASE("a hand-off goes either to the worker or back to the caller") {
   Mailbox mailbox;
-  Letter first{};
-  Letter second{};
+  HandoffRequest first{};
+  HandoffRequest other{};
   CHECK_FALSE(mailbox.post(first));
   mailbox.open();
   CHECK(mailbox.post(first));
-  CHECK_FALSE(mailbox.post(second));
+  CHECK_FALSE(mailbox.post(other));
   SUBCASE("the worker takes it") {
     CHECK(mailbox.close() == &first);
     CHECK_FALSE(mailbox.take_back(first));
   }
   SUBCASE("the worker has stalled, and then keeps nobody else waiting") {
     CHECK(mailbox.take_back(first));
-    CHECK_FALSE(mailbox.post(second));
+    CHECK_FALSE(mailbox.post(other));
     CHECK(mailbox.close() == nullptr);
   }
 }

@@ -1,11 +1,10 @@
-#include "engine/runtime/pool/trail.hpp"
+#include "engine/runtime/pool/handoff.hpp"
 
 #include <algorithm>
 #include <cstdint>
 #include <span>
 
 #include "engine/platform/memory.hpp"
-#include "engine/runtime/pool/countdown.hpp"
 #include "engine/runtime/run/runner.hpp"
 
 namespace jink::pool {
@@ -16,7 +15,7 @@ constexpr std::size_t most_bytes = 8 * cache_line;
 
 }  // namespace
 
-void Trail::note(const jink_runner& runner, const jink_run& run) {
+void RecentBuffers::remember(const jink_runner& runner, const jink_run& run) {
   count_ = 0;
   add(&run, sizeof run);
   add(run.inputs, run.input_count * sizeof(jink_input));
@@ -27,7 +26,7 @@ void Trail::note(const jink_runner& runner, const jink_run& run) {
   for (const jink_output& output : std::span(run.outputs, run.output_count)) add(output.data, output.size);
 }
 
-void Trail::add(const void* data, std::size_t size) {
+void RecentBuffers::add(const void* data, std::size_t size) {
   const auto begin = reinterpret_cast<std::uintptr_t>(data);
   const std::uintptr_t end = data != nullptr ? begin + std::min(size, most_bytes) : 0;
   for (std::uintptr_t line = begin - begin % cache_line; line < end && count_ < lines_.size(); line += cache_line) {
@@ -35,7 +34,7 @@ void Trail::add(const void* data, std::size_t size) {
   }
 }
 
-void Trail::prefetch() const {
+void RecentBuffers::prefetch() const {
   for (const std::byte* line : std::span(lines_).first(count_)) platform::prefetch(line);
 }
 
