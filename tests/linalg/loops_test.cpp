@@ -18,13 +18,14 @@ void check_lines(bool one_output, Loop loop, Expected expected) {
   RandomNumbers numbers;
   for (int count = 1; count <= 50; ++count) {
     const int outputs = one_output ? 1 : count;
-    const GuardedFloats input(3 * count, numbers), portable(3 * outputs, numbers), output(3 * outputs, numbers);
+    const GuardedFloats input(3 * count, numbers), portable(3 * outputs, numbers);
     loop(portable_isa, {portable.data(), input.data(), 3, count, outputs, count});
     for (int i = 0; i < 3 * outputs; ++i) {
       const std::vector<double> line(&input[i / outputs * count], &input[i / outputs * count] + count);
       REQUIRE(portable[i] == doctest::Approx(expected(line, line[i % outputs])).epsilon(1e-5));
     }
     for (const Isa* isa : available_isas()) {
+      const GuardedFloats output(3 * outputs, numbers);
       loop(*isa, {output.data(), input.data(), 3, count, outputs, count});
       CHECK(std::ranges::equal(output, portable, same_bits));
     }

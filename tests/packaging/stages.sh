@@ -30,7 +30,9 @@ check_host() {
 
 # Without a change nothing is cooked, and a change to external data is noticed.
 check_recooking() {
-  [[ $(cmake --build build) != *Cooking* ]] || fail "jink_cook() cooks again for no reason"
+  local log
+  log=$(cmake --build build)
+  [[ $log != *Cooking* ]] || fail "jink_cook() cooks again for no reason"
   touch "host/external data/weights"
   [[ $(cmake --build build) == *Cooking* ]] || fail "jink_cook() misses a change to external data"
 }
@@ -45,7 +47,7 @@ make_package() {
 
 shared_library() {
   build_release jink_shared
-  local stripped=build/libjink-stripped.so size
+  local stripped=build/libjink-stripped.so size needed
   strip -o "$stripped" build/libjink.so
   size=$(stat -c %s "$stripped")
   echo "The stripped shared runtime has $size bytes."
@@ -53,7 +55,8 @@ shared_library() {
   diff <(nm -D --defined-only -j "$stripped" | sort) \
     <(grep -h ^JINK_API --exclude=cook.h engine/include/jink/*.h | grep -oE 'jink_\w+\(' | tr -d '(' | sort) ||
     fail "the exports are not the C API"
-  ! readelf -d "$stripped" | grep NEEDED | grep -vE '\[(lib(c|m|stdc\+\+|gcc_s|pthread)\.|ld-linux)' ||
+  needed=$(readelf -d "$stripped" | grep NEEDED)
+  ! grep -vE '\[(lib(c|m|stdc\+\+|gcc_s|pthread)\.|ld-linux)' <<<"$needed" ||
     fail "it needs more than the C and C++ runtimes"
 }
 

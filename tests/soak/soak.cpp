@@ -140,6 +140,7 @@ int soak(std::uint64_t runs) {
   const long final_kib = resident_kib();
   std::printf("%llu runs, %zu allocations, all freed; resident %ld KiB after a tenth, and %ld KiB at the end\n",
               static_cast<unsigned long long>(scenes * 2 * frames_per_scene), heap.calls, settled_kib, final_kib);
+  expect(!judges_growth || final_kib != 0, "read the resident size");
   return judges_growth && final_kib > settled_kib + allowed_growth_kib ? 1 : 0;
 }
 

@@ -47,6 +47,9 @@ std::string Workspace::succeed(const std::string& line) const {
 std::string Workspace::refuse(const std::string& line) const {
   const Exit exit = call(line);
   CHECK_MESSAGE((exit.status == 1 || exit.status == 2), line, " ended with ", exit.status, "\n", exit.out, exit.err);
+  for (const char* finding : {"Sanitizer", "runtime error:"}) {  // A sanitizer ends a program with 1 as well.
+    CHECK_MESSAGE(exit.err.find(finding) == std::string::npos, line, "\n", exit.err);
+  }
   return exit.err;
 }
 

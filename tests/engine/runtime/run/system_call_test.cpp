@@ -45,18 +45,11 @@ Outcome without_system_calls(const std::function<bool()>& action) {
   return WIFEXITED(status) ? static_cast<Outcome>(WEXITSTATUS(status)) : killed;
 }
 
-bool filter_works() {
-  const Outcome control = without_system_calls([] { return syscall(SYS_getppid) != 0; });
-  if (control == no_seccomp) {
-    MESSAGE("this system has no seccomp, so system calls were not checked");
-    return false;
-  }
-  REQUIRE(control == killed);
-  return true;
+TEST_CASE("the filter catches a system call") {
+  CHECK(without_system_calls([] { return syscall(SYS_getppid) != 0; }) == killed);
 }
 
 TEST_CASE("a run makes no system call") {
-  if (!filter_works()) return;
   for (const cook::Bytes& file : {Policy().cook(), cook_vision(), cook_indexing(), cook_sequence(), cook_dense(512)}) {
     const Loaded loaded(file);
     Runner runner = Runner::create(loaded.model, {.strategy = JINK_STRATEGY_EXACT});
@@ -71,7 +64,6 @@ TEST_CASE("a run makes no system call") {
 }
 
 TEST_CASE("a crowd's frame makes no system call") {
-  if (!filter_works()) return;
   const Loaded loaded(cook_dense(16));
   Crowd crowd = Crowd::create(loaded.model, 4);
   Scheduler scheduler = Scheduler::create();
