@@ -16,9 +16,9 @@ Type Operand::type() const { return builder_->type(value_); }
 const Shape& Operand::shape() const { return builder_->shape(value_); }
 int Operand::rank() const { return builder_->rank(value_); }
 int Operand::axis(std::int64_t axis) const { return builder_->axis(value_, axis); }
-std::int64_t Operand::extent(std::int64_t axis) const { return shape()[static_cast<std::size_t>(this->axis(axis))]; }
-std::int64_t Operand::count() const { return element_count(shape()); }
-std::int64_t Operand::count(int first, int end) const { return element_count(extents(first, end)); }
+Extent Operand::extent(std::int64_t axis) const { return shape()[static_cast<std::size_t>(this->axis(axis))]; }
+Extent Operand::count() const { return element_count(shape()); }
+Extent Operand::count(int first, int end) const { return element_count(extents(first, end)); }
 const Tensor* Operand::find_constant() const { return builder_->find_constant(value_); }
 
 Shape Operand::extents(int first, int end) const {
@@ -60,18 +60,18 @@ Operand Operand::move_axis(std::int64_t from, std::int64_t to) const {
 Operand Operand::squeeze(const Ints& axes) const { return sibling(builder_->squeeze(value_, axes)); }
 Operand Operand::unsqueeze(const Ints& axes) const { return sibling(builder_->unsqueeze(value_, axes)); }
 
-Operand Operand::slice(std::int64_t axis, std::int64_t start, std::int64_t count, std::int64_t step) const {
+Operand Operand::slice(std::int64_t axis, const Extent& start, const Extent& count, std::int64_t step) const {
   return sibling(builder_->slice(value_, axis, start, count, step));
 }
 
-Operand Operand::at(std::int64_t axis, std::int64_t index) const { return slice(axis, index, 1).squeeze({axis}); }
+Operand Operand::at(std::int64_t axis, const Extent& index) const { return slice(axis, index, 1).squeeze({axis}); }
 Operand Operand::reverse(std::int64_t axis) const { return sibling(builder_->reverse(value_, axis)); }
 Operand Operand::broadcast(const Shape& shape) const { return sibling(builder_->broadcast(value_, shape)); }
 
-Operand Operand::pad_axis(std::int64_t axis, std::int64_t before, std::int64_t after, double value) const {
+Operand Operand::pad_axis(std::int64_t axis, const Extent& before, const Extent& after, double value) const {
   const auto index = static_cast<std::size_t>(this->axis(axis));
-  Ints all_before(shape().size());
-  Ints all_after(shape().size());
+  Extents all_before(shape().size());
+  Extents all_after(shape().size());
   all_before[index] = before;
   all_after[index] = after;
   return sibling(builder_->pad(value_, all_before, all_after, value));

@@ -30,11 +30,11 @@ class Operand {
   const Shape& shape() const;
   int rank() const;
   int axis(std::int64_t axis) const;
-  std::int64_t extent(std::int64_t axis) const;
+  Extent extent(std::int64_t axis) const;
   Shape extents(int first, int end) const;  // Of the axes in [first, end).
   Ints axes_from(std::int64_t first) const;
-  std::int64_t count() const;
-  std::int64_t count(int first, int end) const;
+  Extent count() const;
+  Extent count(int first, int end) const;
   const Tensor* find_constant() const;
 
   Operand reshape(Shape shape) const;
@@ -44,11 +44,11 @@ class Operand {
   Operand move_axis(std::int64_t from, std::int64_t to) const;
   Operand squeeze(const Ints& axes) const;
   Operand unsqueeze(const Ints& axes) const;
-  Operand slice(std::int64_t axis, std::int64_t start, std::int64_t count, std::int64_t step = 1) const;
-  Operand at(std::int64_t axis, std::int64_t index) const;  // One slice, without the axis.
+  Operand slice(std::int64_t axis, const Extent& start, const Extent& count, std::int64_t step = 1) const;
+  Operand at(std::int64_t axis, const Extent& index) const;  // One slice, without the axis.
   Operand reverse(std::int64_t axis) const;
   Operand broadcast(const Shape& shape) const;
-  Operand pad_axis(std::int64_t axis, std::int64_t before, std::int64_t after, double value = 0) const;
+  Operand pad_axis(std::int64_t axis, const Extent& before, const Extent& after, double value = 0) const;
 
   Operand cast(Type type) const;
   Operand reduce(Reduction reduction, const Ints& axes, bool keep_axes = true) const;  // No axes: no change.

@@ -68,7 +68,7 @@ Value tile(Builder& builder, Value x, const Ints& repeats) {
   }
   // Even a single copy is a broadcast where the axis is 1 long, as exporters tile a state to the batch that way.
   Shape spread = builder.shape(x);
-  Ints rest = repeats;
+  Extents rest = repeats;
   for (std::size_t axis = 0; axis < spread.size(); ++axis) {
     check_range(repeats[axis], 0, "a number of repeats");
     if (spread[axis] == 1) std::swap(spread[axis], rest[axis]);

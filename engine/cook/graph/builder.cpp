@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::size_t none = static_cast<std::size_t>(-1);
 
-bool is_empty(const ValueInfo& value) { return std::ranges::count(value.shape, 0) > 0; }
+bool is_empty(const ValueInfo& value) { return std::ranges::count(value.shape, Extent(0)) > 0; }
 
 // Whether a Dequantize of constants takes less room than its result, as weights do.
 bool is_compact(Arguments inputs) {

@@ -20,7 +20,7 @@ namespace jink::graph {
 // How a window slides. Each field has an entry per axis that it slides along, or is empty for the usual 1 or 0.
 struct Window {
   Ints strides, dilations;
-  Ints before, after;  // Padding.
+  Extents before, after;  // Padding.
 
   Window completed(std::size_t axes) const;  // Checked, and with no field left empty.
 };
@@ -68,11 +68,11 @@ class Builder {
   Value squeeze(Value x, std::span<const std::int64_t> axes);
   Value unsqueeze(Value x, std::span<const std::int64_t> axes);  // Positions in the result.
   Value with_rank(Value x, std::size_t rank);                    // Adds leading axes of 1, up to the rank.
-  Value slice(Value x, std::int64_t axis, std::int64_t start, std::int64_t count, std::int64_t step = 1);
+  Value slice(Value x, std::int64_t axis, const Extent& start, const Extent& count, std::int64_t step = 1);
   Value reverse(Value x, std::int64_t axis);
   Value broadcast(Value x, const Shape& shape);  // To the shape that both broadcast to.
   Value concat(const Values& parts, std::int64_t axis);
-  Value pad(Value x, const Ints& before, const Ints& after, double value = 0);  // Negative amounts crop.
+  Value pad(Value x, const Extents& before, const Extents& after, double value = 0);  // Negative amounts crop.
 
   Value apply(Function function, Value a);
   Value apply(Function function, Value a, Value b);
@@ -97,7 +97,7 @@ class Builder {
   struct Ranked {
     Value values, indices;
   };
-  Ranked top_k(Value x, std::int64_t axis, std::int64_t k, bool largest = true);
+  Ranked top_k(Value x, std::int64_t axis, const Extent& k, bool largest = true);
 
   Value gather(Value data, Value indices, std::int64_t axis);
   Value gather_elements(Value data, Value indices, std::int64_t axis);
@@ -109,7 +109,7 @@ class Builder {
   // value, may use any value made before, and returns the next carried values followed by any values to emit. The
   // result is the last carried values, followed by each emitted value stacked along a new axis 0.
   using Body = std::function<Values(const Values& carried, const Values& slices)>;
-  Values repeat(std::int64_t count, const Values& carried, const Values& scanned, const Body& body);
+  Values repeat(const Extent& count, const Values& carried, const Values& scanned, const Body& body);
 
  private:
   struct State;

@@ -39,7 +39,7 @@ Value multiply_matrices(Builder& builder, Value a, Value b, bool transposed) {
 
 Window Window::completed(std::size_t axes) const {
   Window window = *this;
-  const auto complete = [&](Ints& list, std::int64_t usual, std::int64_t least, const char* what) {
+  const auto complete = [&](auto& list, std::int64_t usual, std::int64_t least, const char* what) {
     if (list.empty()) list.assign(axes, usual);
     if (list.size() != axes) fail(Fault::invalid_model, "{} needs {} entries, not {}", what, axes, to_string(list));
     for (const std::int64_t number : list) check_range(number, least, what);
@@ -116,7 +116,7 @@ Value Builder::accumulate(Reduction reduction, Value x, std::int64_t axis) {
   return add(Accumulate{reduction, this->axis(x, axis)}, {x})[0];
 }
 
-Builder::Ranked Builder::top_k(Value x, std::int64_t axis, std::int64_t k, bool largest) {
+Builder::Ranked Builder::top_k(Value x, std::int64_t axis, const Extent& k, bool largest) {
   const Values outputs = add(TopK{this->axis(x, axis), k, largest}, {x});
   return {outputs[0], outputs[1]};
 }

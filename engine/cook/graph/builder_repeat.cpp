@@ -21,7 +21,7 @@ Value blank_slice(Builder& builder, Value scanned) {
 }
 
 // The stack of an emitted value, where that is empty.
-Value blank_stack(Builder& builder, Value emitted, std::int64_t count) {
+Value blank_stack(Builder& builder, Value emitted, const Extent& count) {
   Shape shape = builder.shape(emitted);
   shape.insert(shape.begin(), count);
   return zeros(builder, builder.type(emitted), shape);
@@ -66,7 +66,7 @@ Values pass_through(Builder& builder, const Op& op, Values values, Blank blank) 
 
 }  // namespace
 
-Values Builder::repeat(std::int64_t count, const Values& carried, const Values& scanned, const Body& body) {
+Values Builder::repeat(const Extent& count, const Values& carried, const Values& scanned, const Body& body) {
   check_range(count, 0, "a loop's number of iterations");
   for (const Value value : scanned) {
     if (rank(value) > 0 && shape(value)[0] == count) continue;

@@ -1,6 +1,7 @@
 // The builder's conveniences that move elements without computing on them.
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "engine/cook/graph/builder.hpp"
 #include "engine/cook/graph/infer.hpp"
@@ -15,7 +16,7 @@ bool all_zero(const Ints& amounts) { return std::ranges::count(amounts, 0) == st
 }  // namespace
 
 Value Builder::reshape(Value x, Shape shape) {
-  if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
+  if (const auto open = std::ranges::find(shape, Extent(-1)); open != shape.end()) {
     *open = 1;
     const std::int64_t rest = element_count(shape), count = element_count(this->shape(x));
     *open = -1;
@@ -45,7 +46,7 @@ Value Builder::move_axis(Value x, std::int64_t from, std::int64_t to) {
 Value Builder::squeeze(Value x, std::span<const std::int64_t> axes) {
   Shape target = shape(x);
   for (const std::int64_t each : axes) {
-    std::int64_t& extent = target[axis(x, each)];
+    Extent& extent = target[axis(x, each)];
     if (extent > 1 || extent == 0)
       fail(Fault::invalid_model, "cannot squeeze axis {} of {}", each, to_string(shape(x)));
     extent = -1;
@@ -58,16 +59,16 @@ Value Builder::unsqueeze(Value x, std::span<const std::int64_t> axes) {
   const std::int64_t count = rank(x) + std::ssize(axes);
   Shape target(count, 0);
   for (const std::int64_t each : axes) {
-    if (each < -count || each >= count || target[each < 0 ? each + count : each]++ != 0) {
+    if (each < -count || each >= count || std::exchange(target[each < 0 ? each + count : each], 1) != 0) {
       fail(Fault::invalid_model, "cannot insert the axes {} into {}", to_string(axes), to_string(shape(x)));
     }
   }
   auto next = shape(x).begin();
-  for (std::int64_t& extent : target) extent = extent == 1 ? 1 : *next++;
+  for (Extent& extent : target) extent = extent == 1 ? extent : *next++;
   return reshape(x, std::move(target));
 }
 
-Value Builder::slice(Value x, std::int64_t axis, std::int64_t start, std::int64_t count, std::int64_t step) {
+Value Builder::slice(Value x, std::int64_t axis, const Extent& start, const Extent& count, std::int64_t step) {
   const int index = this->axis(x, axis);
   if (start == 0 && step == 1 && count == shape(x)[index]) return x;
   Slice op = whole(shape(x));
@@ -102,7 +103,7 @@ Value Builder::concat(const Values& parts, std::int64_t axis) {
   return parts.size() == 1 ? parts[0] : add(Concat{index}, parts)[0];
 }
 
-Value Builder::pad(Value x, const Ints& before, const Ints& after, double value) {
+Value Builder::pad(Value x, const Extents& before, const Extents& after, double value) {
   if (std::ssize(before) != rank(x) || std::ssize(after) != rank(x)) {
     fail(Fault::invalid_model, "cannot pad {} by {} and {}", to_string(shape(x)), to_string(before), to_string(after));
   }
@@ -114,7 +115,7 @@ Value Builder::pad(Value x, const Ints& before, const Ints& after, double value)
     if (result < 0)
       fail(Fault::invalid_model, "cannot crop more than all of axis {} of {}", index, to_string(shape(x)));
     const std::int64_t start = std::max<std::int64_t>(-before[index], 0);
-    const std::int64_t kept = std::max<std::int64_t>(std::min(extent, extent + after[index]) - start, 0);
+    const std::int64_t kept = std::max<std::int64_t>(minimum(extent, extent + after[index]) - start, 0);
     x = slice(x, index, start, kept);
     op.before[index] = std::clamp<std::int64_t>(before[index], 0, result);
     op.after[index] = result - kept - op.before[index];

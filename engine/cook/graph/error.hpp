@@ -64,6 +64,11 @@ class Error : public std::runtime_error {
   std::vector<std::string> inputs_to_freeze;  // The inputs whose values the model needs while cooking, if that is why.
 };
 
+// Code that works on numbers met an extent that varies. An optimization takes it as a reason to give up.
+struct NeedsFixedSize : Error {
+  explicit NeedsFixedSize(const std::string& message) : Error(Fault::unsupported, message) {}
+};
+
 template <class... Arguments>
 [[noreturn]] void fail(Cause cause, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   throw Error(cause, fmt::format(format, std::forward<Arguments>(arguments)...));

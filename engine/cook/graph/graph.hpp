@@ -1,4 +1,4 @@
-// One row of a model, with concrete shapes.
+// One row of a model.
 #pragma once
 
 #include <cstdint>
@@ -35,11 +35,23 @@ struct Port {
   Value value;
 };
 
+// What the lengths must satisfy for the graph to be valid. A run checks it as soon as it knows them.
+struct Condition {
+  enum class Relation : std::uint8_t { equal, at_most };
+
+  Extent left;
+  Relation relation;
+  Extent right;
+  std::string reason;  // Such as "node 'add' joins them".
+};
+
 struct Graph {
   std::vector<ValueInfo> values;
   std::vector<Node> nodes;  // Each comes after the nodes that it reads.
   std::vector<Port> inputs;
   std::vector<Port> outputs;  // Any values: also inputs, constants and the same value twice.
+  std::vector<Length> lengths;
+  std::vector<Condition> conditions;
 
   const ValueInfo& operator[](Value value) const { return values[index_of(value)]; }
 };

@@ -445,7 +445,7 @@ Shape broadcast_shapes(const Shape& a, const Shape& b) {
   Shape shape = a.size() >= b.size() ? a : b;
   const Shape& shorter = a.size() >= b.size() ? b : a;
   for (std::size_t axis = 0; axis < shorter.size(); ++axis) {
-    std::int64_t& extent = shape[shape.size() - shorter.size() + axis];
+    Extent& extent = shape[shape.size() - shorter.size() + axis];
     if (extent == 1) extent = shorter[axis];
     if (shorter[axis] != 1 && shorter[axis] != extent) {
       fail(invalid, "the shapes {} and {} do not broadcast", to_string(a), to_string(b));

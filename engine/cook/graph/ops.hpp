@@ -32,7 +32,8 @@ struct Transpose {
 };
 
 struct Slice {
-  Ints starts, steps;  // Per axis. A step may be negative.
+  Extents starts;  // Per axis.
+  Ints steps;      // May be negative.
   Shape shape;
   bool operator==(const Slice&) const = default;
 };
@@ -50,8 +51,8 @@ struct Concat {
 };
 
 struct Pad {
-  Ints before, after;  // Per axis, never negative.
-  double value = 0;    // Saturated to the type.
+  Extents before, after;  // Per axis, never negative.
+  double value = 0;       // Saturated to the type.
   bool operator==(const Pad&) const = default;
 };
 
@@ -193,7 +194,7 @@ struct Resample {
 // x -> (values, i64 indices), best first. Ties go to the lower index, and NaN counts as the largest number.
 struct TopK {
   int axis;
-  std::int64_t k;
+  Extent k;
   bool largest = true;
   bool operator==(const TopK&) const = default;
 };
@@ -233,14 +234,14 @@ struct Random {
 
 // (initial values of the carried..., scanned [count, ...]...) -> (carried..., this iteration's slices [...]...)
 struct RepeatBegin {
-  std::int64_t count;
+  Extent count;
   int carried;
   bool operator==(const RepeatBegin&) const = default;
 };
 
 // (next values of the carried..., emitted [...]...) -> (last values of the carried..., stacked [count, ...]...)
 struct RepeatEnd {
-  std::int64_t count;
+  Extent count;
   int carried;
   bool operator==(const RepeatEnd&) const = default;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cassert>
 #include <cstring>
-#include <limits>
 #include <new>
 
 #include "engine/cook/graph/error.hpp"
@@ -38,33 +37,6 @@ std::vector<Number> elements_of(const Tensor& tensor) {
 }
 
 }  // namespace
-
-std::int64_t element_count(std::span<const std::int64_t> shape) {
-  // Leaves room to multiply by an element's size. Zero extents do not excuse the rest, whose strides must fit too.
-  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max() / 16;
-  std::int64_t count = 1;
-  bool empty = false;
-  for (const std::int64_t extent : shape) {
-    if (extent < 0) fail(Fault::invalid_model, "the shape {} has a negative extent", to_string(shape));
-    empty |= extent == 0;
-    if (extent <= 1) continue;
-    if (count > most / extent) fail(Fault::limit, "a tensor of shape {} is too large", to_string(shape));
-    count *= extent;
-  }
-  return empty ? 0 : count;
-}
-
-Ints dense_strides(std::span<const std::int64_t> shape) {
-  Ints strides(shape.size(), 1);
-  for (std::size_t axis = shape.size(); axis > 1; --axis) strides[axis - 2] = strides[axis - 1] * shape[axis - 1];
-  return strides;
-}
-
-std::string to_string(std::span<const std::int64_t> shape) {
-  std::string text = "[";
-  for (const std::int64_t extent : shape) text += (text.size() > 1 ? ", " : "") + std::to_string(extent);
-  return text + "]";
-}
 
 std::shared_ptr<std::byte> allocate_uninitialized(std::size_t size) {
   static constexpr std::align_val_t line{64};

@@ -8,18 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "engine/cook/graph/shape.hpp"
 #include "kernels/type.hpp"
 
 namespace jink::graph {
 
 using kernels::Type;
-using Ints = std::vector<std::int64_t>;
-using Shape = Ints;
-
-// The product of the extents. Throws where one is negative or the product overflows.
-std::int64_t element_count(std::span<const std::int64_t> shape);
-Ints dense_strides(std::span<const std::int64_t> shape);
-std::string to_string(std::span<const std::int64_t> shape);  // "[2, 3]"
 
 class Tensor {
  public:

@@ -36,7 +36,7 @@ Shape checked_shape(const DeclaredInput& input, const std::vector<Size>& sizes) 
     shape.push_back(std::get<std::int64_t>(size));
   }
   const auto negative = std::ranges::count_if(shape, [](std::int64_t extent) { return extent < 0; });
-  if (negative > 1 || negative != std::ranges::count(shape, batch_extent)) {
+  if (negative > 1 || negative != std::ranges::count(shape, graph::Extent(batch_extent))) {
     fail(Fault::bad_option, "{}: a shape has at most one N, and no negative extent", shape_flag(input.name, shape));
   }
   if (!fits(input, shape)) {
@@ -86,10 +86,11 @@ class Binder {
     bool complete = true;
     for (const Dimension& dimension : *input.shape) {
       const bool first = shape.empty(), open = dimension.extent < 0;
-      const bool batch = open && (first || (names_batch(dimension) && std::ranges::count(shape, batch_extent) == 0));
+      const bool batch =
+          open && (first || (names_batch(dimension) && std::ranges::count(shape, graph::Extent(batch_extent)) == 0));
       complete &= !open || first || example;
       shape.push_back(batch             ? batch_extent
-                      : open && example ? (*example)[shape.size()]
+                      : open && example ? std::int64_t{(*example)[shape.size()]}
                                         : std::max<std::int64_t>(dimension.extent, 0));
       pattern += (first ? "" : ",") + (batch ? "N" : open ? "SIZE" : std::to_string(dimension.extent));
     }
@@ -137,13 +138,13 @@ class Binder {
 }  // namespace
 
 std::optional<std::size_t> BoundInput::batch_axis() const {
-  const auto found = std::ranges::find(shape, batch_extent);
+  const auto found = std::ranges::find(shape, graph::Extent(batch_extent));
   return found == shape.end() ? std::nullopt : std::optional<std::size_t>(found - shape.begin());
 }
 
 Shape BoundInput::shape_at(std::int64_t rows) const {
   Shape concrete = shape;
-  std::ranges::replace(concrete, batch_extent, rows);
+  std::ranges::replace(concrete, graph::Extent(batch_extent), rows);
   return concrete;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "engine/cook/graph/error.hpp"
 #include "engine/cook/graph/infer.hpp"
 
 namespace jink::optimize {
@@ -21,7 +22,9 @@ Rewriter::Rewriter(Graph graph, const Limits& limits)
     : limits_(limits),
       budget_(limits.fold_bytes),
       inputs_(std::move(graph.inputs)),
-      outputs_(std::move(graph.outputs)) {
+      outputs_(std::move(graph.outputs)),
+      lengths_(std::move(graph.lengths)),
+      conditions_(std::move(graph.conditions)) {
   for (ValueInfo& info : graph.values) {
     if (info.constant) budget_.credit(*info.constant);
     new_value(std::move(info));
@@ -44,7 +47,7 @@ Rewriter::Rewriter(Graph graph, const Limits& limits)
 }
 
 Graph Rewriter::graph() const {
-  Graph result{.inputs = inputs_, .outputs = outputs_};
+  Graph result{.inputs = inputs_, .outputs = outputs_, .lengths = lengths_, .conditions = conditions_};
   std::vector<std::optional<Value>> renamed(values_.size());
   const auto keep = [&](Value& value) {
     std::optional<Value>& name = renamed[index_of(value)];
@@ -110,7 +113,10 @@ void Rewriter::visit(std::size_t entry, const Rule& rule) {
   } else if (!had_only_constants && node.outputs.size() == 1 && are_constants(node.inputs)) {
     replace(node.outputs[0], add(node.op, node.inputs));
   } else if (visited.generation < max_generations) {
-    if (const Rewrite rewrite = rule(*this, node)) replace(node.outputs[0], *rewrite);
+    try {
+      if (const Rewrite rewrite = rule(*this, node)) replace(node.outputs[0], *rewrite);
+    } catch (const NeedsFixedSize&) {  // NOLINT(bugprone-empty-catch): the rule does not hold at every length.
+    }
   }
   visited.generation = 0;
 }

@@ -13,6 +13,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/cook/graph/error.hpp"
 #include "engine/cook/graph/fold.hpp"
 #include "engine/cook/graph/graph.hpp"
 #include "engine/cook/graph/limits.hpp"
@@ -58,7 +59,7 @@ class Rewriter {
   Type type(Value value) const { return at(value).info.type; }
   const Shape& shape(Value value) const { return at(value).info.shape; }
   int rank(Value value) const { return static_cast<int>(shape(value).size()); }
-  std::int64_t count(Value value) const { return element_count(shape(value)); }
+  Extent count(Value value) const { return element_count(shape(value)); }
   const Tensor* find_constant(Value value) const;
   bool are_constants(const Values& values) const;
   int uses(Value value) const { return at(value).uses; }
@@ -118,6 +119,8 @@ class Rewriter {
   std::deque<Entry> entries_;
   std::vector<std::size_t> order_;
   std::vector<Port> inputs_, outputs_;
+  std::vector<Length> lengths_;
+  std::vector<Condition> conditions_;
   std::size_t visited_ = 0;
   std::size_t changes_ = 0;
   std::size_t changes_tidied_ = 0;
@@ -127,7 +130,14 @@ class Rewriter {
 template <auto... rules>
 Rewrite first_of(Rewriter& graph, const Node& node) {
   Rewrite rewrite;
-  static_cast<void>(((rewrite = rules(graph, node)) || ...));
+  const auto attempt = [&](const auto& rule) -> Rewrite {
+    try {
+      return rule(graph, node);
+    } catch (const NeedsFixedSize&) {
+      return std::nullopt;
+    }
+  };
+  static_cast<void>(((rewrite = attempt(rules)) || ...));
   return rewrite;
 }
 

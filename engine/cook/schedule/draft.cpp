@@ -44,7 +44,7 @@ void Draft::emit(kernels::Primitive primitive, int outputs, const std::vector<Vi
     operand.axes.reserve(view.rank());
     bool fits = true;
     for (std::size_t axis = 0; axis < view.rank(); ++axis) {
-      fits &= std::in_range<std::int32_t>(view.shape[axis]) && std::in_range<std::int32_t>(view.strides[axis]);
+      fits &= std::in_range<std::int32_t>(view.extent(axis)) && std::in_range<std::int32_t>(view.strides[axis]);
       operand.axes.push_back(
           {static_cast<std::int32_t>(view.shape[axis]), static_cast<std::int32_t>(view.strides[axis])});
     }

@@ -68,7 +68,7 @@ View Scheduler::join(const Node& node) {
     return read.input == 0 && wants_channels_last(*read.node);
   });
   const Value largest = *std::ranges::max_element(
-      node.inputs, {}, [this](Value part) { return graph_[part].constant ? 0 : element_count(graph_[part].shape); });
+      node.inputs, {}, [this](Value part) { return graph_[part].constant ? 0 : most_elements(graph_[part].shape); });
   // The largest part says nothing about the axes in which it has a single element, so those keep their places.
   Order order = natural_order(shape.size());
   const View model = view(largest);

@@ -69,8 +69,8 @@ void Scheduler::emit(const RepeatBegin& op, const Node& node) {
       continue;
     }
     const bool keeps_history = element_count(input.shape) <= most_history_elements / op.count;
-    View slot =
-        allocate_slots(draft_, graph_[node.inputs[i]], keeps_history ? op.count + 1 : 1, natural_order(input.rank()));
+    View slot = allocate_slots(draft_, graph_[node.inputs[i]], keeps_history ? op.count + 1 : Extent(1),
+                               natural_order(input.rank()));
     draft_.copy(at_iteration(slot, 0), input);
     placement_.set_view(node.outputs[i], slot);
     slot.offset += slot.iteration_stride;

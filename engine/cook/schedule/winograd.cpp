@@ -26,7 +26,7 @@ void Scheduler::emit_winograd(const Conv& op, const Node& node, const View& x, c
   const Order order = channels_last(4);
   const std::int64_t size = op.winograd;
   const std::int64_t points = (size + 2) * (size + 2);
-  const std::int64_t patches = linalg::divide_up(output.shape[2], size) * linalg::divide_up(output.shape[3], size);
+  const std::int64_t patches = divide_up(output.shape[2], size) * divide_up(output.shape[3], size);
   const View inputs = allocate_points(draft_, {points, x.shape[0], patches, x.shape[1]});
   const View sums = allocate_points(draft_, {points, x.shape[0], patches, output.shape[1]});
   draft_.emit(Primitive::winograd_input, 1, {inputs, x.pick(order)});

@@ -32,7 +32,7 @@ auto write_structs(FlatBufferBuilder& out, const std::vector<Item>& items, Conve
 
 auto write_slot(FlatBufferBuilder& out, const Slot& slot) {
   const auto name = out.CreateString(slot.name);
-  const auto shape = out.CreateVector(slot.shape);
+  const auto shape = out.CreateVector(graph::Ints(slot.shape));
   return schema::CreateTensor(out, name, static_cast<std::uint8_t>(slot.type), shape,
                               static_cast<schema::Batching>(slot.batching),
                               static_cast<std::uint32_t>(slot.batch_axis));

@@ -54,7 +54,8 @@ Ints window_of(const Shape& filter) { return {filter.begin() + 2, filter.end()};
 
 // Zero asks for a group per channel.
 std::int64_t read_groups(const Call& call, Value x) {
-  const std::int64_t stated = call.integer("groups", 1), groups = stated == 0 ? call.builder.shape(x)[1] : stated;
+  const std::int64_t stated = call.integer("groups", 1),
+                     groups = stated == 0 ? std::int64_t{call.builder.shape(x)[1]} : stated;
   graph::check_range(groups, 1, "the number of groups");
   return groups;
 }

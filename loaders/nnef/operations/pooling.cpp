@@ -129,7 +129,7 @@ Item desample(Call& call) {
   const std::int64_t volume = graph::element_count(pool.size);
   call.context.spend(volume);
 
-  const Ints steps = graph::dense_strides(pool.size);
+  const Ints steps = graph::dense_strides(graph::Shape(pool.size));
   Value sum = builder.scalar(builder.type(x), 0);
   const Value zero = sum;
   for (std::int64_t place = 0; place < volume; ++place) {

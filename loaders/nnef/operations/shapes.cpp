@@ -23,7 +23,7 @@ Item reshape(Call& call) {
 
   Shape shape(old.begin(), old.begin() + start);
   for (const std::int64_t extent : call.integers("shape")) {
-    shape.push_back(extent == 0 && shape.size() < old.size() ? old[shape.size()] : extent);
+    shape.push_back(extent == 0 && shape.size() < old.size() ? old[shape.size()] : graph::Extent(extent));
   }
   shape.insert(shape.end(), old.begin() + start + count, old.end());
   return builder.reshape(x, std::move(shape));

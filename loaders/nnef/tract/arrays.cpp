@@ -10,7 +10,7 @@ namespace {
 
 Item shape_of(Call& call) {
   const Operand x = call.tensor("input");
-  return call.builder.constant(graph::Tensor::from_ints({x.rank()}, x.shape()));
+  return call.builder.constant(graph::Tensor::from_ints({x.rank()}, graph::Ints(x.shape())));
 }
 
 Item broadcast(Call& call) { return call.tensor("input").broadcast(call.integers("shape")); }
@@ -24,7 +24,7 @@ Item downsample(Call& call) {
   if (stride == 0) fail(Fault::invalid_model, "a stride cannot be 0");
   const std::int64_t available = std::max<std::int64_t>(x.extent(axis) - first, 0);
   const std::int64_t count = (available + std::abs(stride) - 1) / std::abs(stride);
-  return x.slice(axis, stride > 0 ? first : x.extent(axis) - 1, count, stride);
+  return x.slice(axis, stride > 0 ? graph::Extent(first) : x.extent(axis) - 1, count, stride);
 }
 
 Item dyn_slice(Call& call) {

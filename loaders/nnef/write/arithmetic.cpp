@@ -96,7 +96,8 @@ std::string Writer::write(const graph::Conv& op, const Node& node) {
   const std::string x = identifier(padded.input), filter = identifier(node.inputs[1]);
   const std::string bias = op.epilogue.bias ? reshaped(node.inputs[2], {1, graph_[node.inputs[1]].shape[0]}) : "0.0";
   return printer_.emit("conv({}, {}, {}, padding = {}, stride = {}, dilation = {}, groups = {})", x, filter, bias,
-                       padding_literal(std::span(padded.before).subspan(2), std::span(padded.after).subspan(2)),
+                       padding_literal(graph::Extents(padded.before.begin() + 2, padded.before.end()),
+                                       graph::Extents(padded.after.begin() + 2, padded.after.end())),
                        to_string(op.strides), to_string(op.dilations), op.groups);
 }
 
@@ -115,7 +116,8 @@ std::string Writer::write(const graph::Pool& op, const Node& node) {
   if (added > 0) x = printer_.emit("unsqueeze({}, axes = [0, 1])", x);
   const std::string window =
       fmt::format("size = {}, padding = {}, stride = {}, dilation = {}", to_string(with_leading(op.window, added, 1)),
-                  padding_literal(with_leading(padded.before, added, 0), with_leading(padded.after, added, 0)),
+                  padding_literal(graph::Extents(with_leading(padded.before, added, 0)),
+                                  graph::Extents(with_leading(padded.after, added, 0))),
                   to_string(with_leading(op.strides, added, 1)), to_string(with_leading(op.dilations, added, 1)));
   x = op.reduction == Reduction::max
           ? printer_.emit("max_pool({}, {}, border = 'ignore')", x, window)

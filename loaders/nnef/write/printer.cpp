@@ -34,7 +34,7 @@ std::string scalar_literal(float number) {
   return text;
 }
 
-std::string padding_literal(std::span<const std::int64_t> before, std::span<const std::int64_t> after) {
+std::string padding_literal(std::span<const graph::Extent> before, std::span<const graph::Extent> after) {
   std::vector<std::string> pairs;
   for (std::size_t axis = 0; axis < before.size(); ++axis) {
     pairs.push_back(fmt::format("({}, {})", before[axis], after[axis]));

@@ -15,7 +15,7 @@ namespace jink::nnef {
 const char* type_name_of(graph::Type type);
 
 std::string scalar_literal(float number);  // The number is finite.
-std::string padding_literal(std::span<const std::int64_t> before, std::span<const std::int64_t> after);
+std::string padding_literal(std::span<const graph::Extent> before, std::span<const graph::Extent> after);
 
 // "a, b, c"
 std::string join(std::span<const std::string> parts);

@@ -29,7 +29,8 @@ std::string Writer::write(const graph::Slice& op, const Node& node) {
       continue;
     }
     // Going backwards, the end is counted from the far side, where it can lie before the first element.
-    const std::int64_t last = start + (count - 1) * step, end = step > 0 ? last + 1 : last - 1 - extents[axis];
+    const std::int64_t last = start + (count - 1) * step,
+                       end = step > 0 ? last + 1 : last - 1 - std::int64_t{extents[axis]};
     x = printer_.emit("slice({}, axes = [{}], begin = [{}], end = [{}], stride = [{}])", x, axis, start, end, step);
   }
   return x;

@@ -15,7 +15,9 @@ using graph::Type;
 
 constexpr std::size_t most_assignments = 1'000'000;
 
-bool all_zero(std::span<const std::int64_t> amounts) { return std::ranges::count(amounts, 0) == std::ssize(amounts); }
+bool all_zero(std::span<const graph::Extent> amounts) {
+  return std::ranges::count(amounts, graph::Extent(0)) == std::ssize(amounts);
+}
 
 Tensor converted(const Tensor& tensor, Type type) {
   if (tensor.type() == type) return tensor;

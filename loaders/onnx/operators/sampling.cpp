@@ -84,9 +84,9 @@ Results roi_align(Call& call) {
 // [taps, points]: where an ordinary convolution reads along one axis.
 Operand tap_positions(Call& call, const Sliding& sliding, const Shape& outputs, std::size_t axis) {
   const Shape shape{graph::element_count(sliding.size), graph::element_count(outputs)};
-  const std::int64_t tap_stride = graph::dense_strides(sliding.size)[axis];
+  const std::int64_t tap_stride = graph::dense_strides(Shape(sliding.size))[axis];
   const std::int64_t point_stride = graph::dense_strides(outputs)[axis];
-  return tabulate(call.builder(), Type::f32, shape, [&](std::int64_t i) {
+  return tabulate(call.builder(), Type::f32, shape, [&](std::int64_t i) -> double {
     const std::int64_t tap = i / shape[1] / tap_stride % sliding.size[axis];
     const std::int64_t point = i % shape[1] / point_stride % outputs[axis];
     const graph::Window& window = sliding.window;

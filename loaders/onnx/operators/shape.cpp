@@ -9,7 +9,7 @@ Results reshape(Call& call) {
   const Operand x = call.input(0);
   Shape shape = call.list("shape", 1);
   const bool zero_copies = !call.flag("allowzero");
-  for (std::int64_t axis = 0; std::int64_t& extent : shape) {
+  for (std::int64_t axis = 0; graph::Extent& extent : shape) {
     if (extent == 0 && zero_copies) extent = x.extent(axis);
     ++axis;
   }

@@ -41,7 +41,7 @@ Results stft(Call& call) {
   const Operand signal = call.input(0).rank() == 2 ? call.input(0).unsqueeze({2}) : call.input(0);
   const std::optional<Operand> window = call.optional_input(2);
   const std::int64_t length =
-      call.optional_input(3) || !window ? call.integer_input(3, "frame_length") : window->count();
+      call.optional_input(3) || !window ? call.integer_input(3, "frame_length") : std::int64_t{window->count()};
   Operand frames = split_frames(signal, length, call.integer_input(1, "frame_step"));
   if (window) frames = frames * window->reshape({length, 1});
   return graph::dft(frames, call.flag("onesided", true) ? length / 2 + 1 : length);

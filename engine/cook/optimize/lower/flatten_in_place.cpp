@@ -32,7 +32,8 @@ Ints memory_order(const Rewriter& graph, Value value) {
     } else if (!keeps_order(node.op)) {
       break;
     }
-    value = std::ranges::max(node.inputs, {}, [&](Value x) { return graph.find_constant(x) ? 0 : graph.count(x); });
+    value = std::ranges::max(node.inputs, {},
+                             [&](Value x) { return graph.find_constant(x) ? 0 : most_elements(graph.shape(x)); });
   }
   return axes;
 }

@@ -26,7 +26,7 @@ Rewrite mix_first(Rewriter& graph, const Node& node) {
   const auto enlarged = graph.find<Resample>(product->x);
   if (!enlarged || enlarged->axis < 2 || 2 * graph.count(enlarged.input()) > graph.count(product->x)) return {};
   const std::int64_t channels = graph.shape(product->x)[1];
-  if (channels < std::max(min_channels, graph.shape(node.outputs[0])[1])) return {};
+  if (channels < std::max<std::int64_t>(min_channels, graph.shape(node.outputs[0])[1])) return {};
   if (!mixes_only_channels(graph, *product) || !keeps_constants(*enlarged.op)) return {};
   product->x = enlarged.input();
   return graph.add(*enlarged.op, {add(graph, *product)}, enlarged.node->name);

@@ -57,7 +57,7 @@ Rewrite collapse(Rewriter& graph, const Slice& box, Value x) {
   if (const auto inner = graph.find<Slice>(x)) {
     Slice both = box;
     for (std::size_t axis = 0; axis < box.shape.size(); ++axis) {
-      both.starts[axis] = inner->starts[axis] + (box.starts[axis] > 0 ? box.starts[axis] * inner->steps[axis] : 0);
+      both.starts[axis] = inner->starts[axis] + box.starts[axis] * inner->steps[axis];
       both.steps[axis] = box.shape[axis] > 1 ? box.steps[axis] * inner->steps[axis] : 1;
     }
     return slice(graph, inner.input(), both);

@@ -82,7 +82,7 @@ std::int64_t intersect(Slice& box, int axis, std::int64_t begin, std::int64_t en
   const std::int64_t start = box.starts[axis];
   const std::int64_t step = box.steps[axis];
   const auto below = [&](std::int64_t limit) {
-    return limit <= start ? 0 : std::min((limit - start - 1) / step + 1, box.shape[axis]);
+    return limit <= start ? 0 : std::min<std::int64_t>((limit - start - 1) / step + 1, box.shape[axis]);
   };
   const std::int64_t skipped = below(begin);
   box.shape[axis] = below(end) - skipped;

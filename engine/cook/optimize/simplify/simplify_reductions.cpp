@@ -46,7 +46,8 @@ Rewrite average_terms(Rewriter& graph, const Node& node) {
   if (!reduce || reduce->reduction != Reduction::mean) return {};
   const Value x = node.inputs[0];
   const Node* sum = graph.uses(x) == 1 && graph.type(x) == Type::f32 ? find_applied(graph, x, Function::add) : nullptr;
-  if (!sum || graph.count(x) < std::max(least_elements, least_averaged * graph.count(node.outputs[0]))) return {};
+  if (!sum || graph.count(x) < std::max<std::int64_t>(least_elements, least_averaged * graph.count(node.outputs[0])))
+    return {};
   const auto is_stored_anyway = [&](Value term) { return graph.uses(term) > 1 && graph.shape(term) == graph.shape(x); };
   if (!std::ranges::all_of(sum->inputs, is_stored_anyway)) return {};
   return apply(graph, Function::add, {graph.add(*reduce, {sum->inputs[0]}), graph.add(*reduce, {sum->inputs[1]})});

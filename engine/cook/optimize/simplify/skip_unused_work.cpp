@@ -63,7 +63,8 @@ Rewrite trim_window(Rewriter& graph, const Node& node) {
     const std::int64_t dilation = product.conv()->dilations[axis - 2];
     const std::int64_t gap = pad->before[axis] - (outputs - 1) * product.conv()->strides[axis - 2];
     const std::int64_t first = gap > 0 ? (gap - 1) / dilation + 1 : 0;
-    const std::int64_t end = std::min(taps, (pad->before[axis] + graph.shape(pad.input())[axis] - 1) / dilation + 1);
+    const std::int64_t end =
+        std::min<std::int64_t>(taps, (pad->before[axis] + graph.shape(pad.input())[axis] - 1) / dilation + 1);
     if (first >= end || end - first == taps) continue;
     product.weights = slice(graph, product.weights, axis, first, end - first);
     product.x = window_input(graph, product, axis, first * dilation, outputs);

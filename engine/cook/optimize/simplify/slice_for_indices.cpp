@@ -61,7 +61,7 @@ Ints find_targets(const Tensor& indices, const Shape& data, int axis) {
   Ints targets = indices.to_ints();
   Ints place(data.size(), 0);
   for (std::int64_t& target : targets) {
-    const std::int64_t index = target < 0 ? target + data[axis] : target;
+    const std::int64_t index = target < 0 ? target + std::int64_t{data[axis]} : target;
     if (index < 0 || index >= data[axis]) return {};
     target = 0;
     for (int i = 0; i < std::ssize(data); ++i) target += (i == axis ? index : place[i]) * strides[i];

@@ -39,7 +39,7 @@ class Generator : Sketch {
   Shape any_shape() {
     if (chance(15)) return {1, between(1, 8), between(4, 18), between(8, 30)};
     Shape extents(static_cast<std::size_t>(between(1, 4)));
-    for (std::int64_t& extent : extents) extent = chance(30) ? 1 : between(2, 8);
+    for (Extent& extent : extents) extent = chance(30) ? 1 : between(2, 8);
     if (chance(30)) extents.back() = between(9, 40);
     return extents;
   }
@@ -82,7 +82,7 @@ class Generator : Sketch {
       place[-1] *= *place;
       extents.erase(place);
     } else {
-      const std::int64_t factor = std::gcd(*place, between(1, 6));
+      const std::int64_t factor = std::gcd(std::int64_t{*place}, between(1, 6));
       *place /= factor;
       extents.insert(place, factor);
     }
@@ -124,7 +124,7 @@ class Generator : Sketch {
     const Function function = pick({Function::add, subtract, multiply, divide});
     Shape extents = shape(x);
     const int kept = chance(50) ? std::min(1, rank(x) - 1) : rank(x) - 1;
-    for (int axis = 0; axis < rank(x); ++axis) extents[axis] = axis == kept || chance(10) ? extents[axis] : 1;
+    for (int axis = 0; axis < rank(x); ++axis) extents[axis] = axis == kept || chance(10) ? extents[axis] : Extent(1);
     const Value other = chance(50) ? weights(extents, 0.5F, 2) : number(pick({1.0, -1.0, 2.0, 0.5, 3.0}));
     if (function != divide && chance(10)) return apply(function, x, 0.0);
     return function != divide && chance(30) ? apply(function, other, x) : apply(function, x, other);
@@ -161,7 +161,7 @@ class Generator : Sketch {
     if (chance(20)) x = reshape(x, {shape(x)[0], -1});
     if (chance(12)) return apply(multiply, matmul(apply(tanh, x), partner(shape(x), false), true), 0.125);
     if (chance(12)) return matmul(weights({between(1, 5), shape(x).end()[-2]}, -0.4F, 0.4F), x);
-    const std::int64_t outputs = chance(40) ? shape(x).back() : between(1, 36);
+    const std::int64_t outputs = chance(40) ? std::int64_t{shape(x).back()} : between(1, 36);
     if (outputs * shape(x).back() > 4 * most_elements) return x;
     const bool transposed = chance(50);
     if (chance(15)) return apply(Function::add, dense(x, outputs, transposed), dense(unary(x), outputs, transposed));
@@ -181,7 +181,8 @@ class Generator : Sketch {
       const std::int64_t room = shape(x)[axis] + window.before.back() + window.after.back();
       taps.push_back(between(1, std::min<std::int64_t>(5, (room - 1) / window.dilations.back() + 1)));
     }
-    const std::int64_t groups = chance(60) ? 1 : std::gcd(shape(x)[1], pick<std::int64_t>({2, 4, 6, shape(x)[1]}));
+    const std::int64_t groups =
+        chance(60) ? 1 : std::gcd(std::int64_t{shape(x)[1]}, pick<std::int64_t>({2, 4, 6, shape(x)[1]}));
     if (chance(25)) pool_.push_back(convolve(x, between(1, 6), taps, window));
     return convolve(x, groups * (chance(40) ? 1 : between(1, groups > 1 ? 3 : 20)), taps, window, groups);
   }
