@@ -15,12 +15,14 @@ function(jink_install_targets export_set)
 endfunction()
 
 # A component is exported apart, so that only a host that asks for it needs its dependencies.
-jink_install_targets(jink-targets runtime shared cook_program program)
-foreach(component cook tbb)
-  if(TARGET jink_${component})
-    jink_install_targets(jink-${component}-targets ${component})
-  endif()
-endforeach()
+jink_install_targets(jink-targets runtime shared cook_shared cook_program program)
+if(TARGET jink_tbb)
+  jink_install_targets(jink-tbb-targets tbb)
+endif()
+# The static cook needs the C++ library that it was built with, which a host of a standalone package does not have.
+if(TARGET jink_cook AND NOT JINK_DEPENDENCIES)
+  jink_install_targets(jink-cook-targets cook)
+endif()
 install(DIRECTORY engine/include/jink TYPE INCLUDE)
 install(FILES LICENSE README.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC OPTIONAL)
@@ -56,6 +58,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_CONFLICTS cook) # An unrelated build tool, whose program has the same name.
   # What a host needs to link jink::cook.
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libarchive-dev, zlib1g-dev, libprotobuf-dev, libonnx-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, zlib1g-dev")
   include(CPack)
 endif()

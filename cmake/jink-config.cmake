@@ -1,11 +1,11 @@
 # find_package(jink [COMPONENTS cook tbb]) gives jink::runtime and jink_cook(), and those of jink::shared,
-# jink::cook_program and jink::program that were built. The components add jink::cook and jink::tbb.
+# jink::cook_shared, jink::cook_program and jink::program that were built. The components add jink::cook and jink::tbb.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/jink-targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/jink_cook.cmake")
 
-set(jink_cook_dependencies fmt LibArchive ZLIB Protobuf ONNX)
+set(jink_cook_dependencies fmt ZLIB)
 set(jink_tbb_dependencies TBB)
 
 foreach(jink_component IN LISTS jink_FIND_COMPONENTS)

@@ -7,7 +7,7 @@ __declspec(align(64))
 #else
 __attribute__((aligned(64)))
 #endif
-static const unsigned char bytes[] = {
+static const unsigned char ${name}_bytes[] = {
 ")
 
 # In pieces, so that lines stay short and a large model is never in memory as text.
@@ -22,7 +22,7 @@ endforeach()
 
 file(APPEND "${source}.part" "};
 
-const unsigned char* const ${name} = bytes;
-const size_t ${name}_size = sizeof bytes;
+const unsigned char* const ${name} = ${name}_bytes;
+const size_t ${name}_size = sizeof ${name}_bytes;
 ")
 file(RENAME "${source}.part" "${source}")

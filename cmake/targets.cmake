@@ -8,8 +8,13 @@ function(jink_set_flags target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON
                                              CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                                              UNITY_BUILD ${JINK_UNITY} UNITY_BUILD_MODE GROUP)
+  if(WIN32) # Otherwise windows.h defines min, max and small, and MSVC warns of standard functions such as fopen.
+    target_compile_definitions(${target} PRIVATE NOMINMAX= WIN32_LEAN_AND_MEAN= _CRT_SECURE_NO_WARNINGS=)
+  endif()
   if(MSVC)
-    target_compile_options(${target} PRIVATE /W4 /permissive- /utf-8 /fp:precise $<$<BOOL:${JINK_WERROR}>:/WX>)
+    # /bigobj is for a folder that is compiled as one. clang-cl fuses multiply-adds even under /fp:precise.
+    target_compile_options(${target} PRIVATE /W4 /permissive- /utf-8 /bigobj /fp:precise $<$<BOOL:${JINK_WERROR}>:/WX>
+                           $<$<CXX_COMPILER_ID:Clang>:/clang:-ffp-contract=off>)
   else()
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
                                              -fno-fast-math -ffp-contract=off $<$<BOOL:${JINK_WERROR}>:-Werror>
@@ -57,6 +62,7 @@ function(jink_add_cook_layer target)
   add_library(${target} OBJECT ${ARGN})
   jink_set_flags(${target})
   target_link_libraries(${target} PRIVATE fmt::fmt)
+  target_compile_definitions(${target} PRIVATE $<$<BOOL:${JINK_BUILD_SHARED}>:JINK_EXPORTS>)
   set_property(GLOBAL APPEND PROPERTY JINK_COOK_OBJECTS $<TARGET_OBJECTS:${target}>)
 endfunction()
 
@@ -65,6 +71,6 @@ set(JINK_CXX_LIBRARIES ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 list(REMOVE_ITEM JINK_CXX_LIBRARIES "" ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
 
 find_package(Threads REQUIRED)
-if(JINK_BUILD_COOK)
-  find_package(fmt REQUIRED)
+if(NOT CMAKE_CROSSCOMPILING)
+  find_package(TBB CONFIG QUIET)
 endif()

@@ -1,16 +1,13 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json 3.9 REQUIRED)
-find_package(TBB REQUIRED)
-find_package(ZLIB REQUIRED)
-
 # Text and NumPy files. It needs none of Jink's libraries.
 jink_find_joined_sources(sources text arrays)
 add_library(jink_arrays STATIC ${sources})
 jink_set_flags(jink_arrays)
-target_link_libraries(jink_arrays PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
+target_link_libraries(jink_arrays PUBLIC fmt::fmt PRIVATE ${JINK_MINIZIP} ZLIB::ZLIB)
+target_include_directories(jink_arrays SYSTEM PRIVATE ${JINK_MINIZIP_INCLUDE_DIR})
 
 # What the two programs and the benchmarks share.
 jink_find_joined_sources(sources program models lab)
+set_property(SOURCE program/console.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON) # It includes windows.h.
 add_library(jink_tools STATIC ${sources})
 jink_set_flags(jink_tools)
 target_link_libraries(jink_tools PUBLIC jink_arrays jink::cook nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
@@ -21,11 +18,12 @@ function(jink_add_program target folder)
   add_executable(jink::${target} ALIAS jink_${target})
   jink_set_flags(jink_${target})
   set_target_properties(jink_${target} PROPERTIES OUTPUT_NAME ${folder})
-  target_link_libraries(jink_${target} PRIVATE jink_tools ${ARGN})
-  if(MSVC)
-    target_sources(jink_${target} PRIVATE program/utf8.manifest)
-  endif()
+  target_link_libraries(jink_${target} PRIVATE jink_tools)
 endfunction()
 
-jink_add_program(cook_program cook TBB::tbb)
+jink_add_program(cook_program cook)
 jink_add_program(program jink)
+if(TARGET TBB::tbb)
+  target_link_libraries(jink_cook_program PRIVATE TBB::tbb)
+  target_compile_definitions(jink_cook_program PRIVATE JINK_HAS_TBB)
+endif()

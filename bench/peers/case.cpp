@@ -1,8 +1,8 @@
 #include "bench/peers/case.hpp"
 
+#include "engine/text/path.hpp"
 #include "tools/models/model_search.hpp"
 #include "tools/program/files.hpp"
-#include "tools/program/path.hpp"
 #include "tools/text/failure.hpp"
 #include "tools/text/json.hpp"
 #include "tools/text/parse.hpp"

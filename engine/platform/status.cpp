@@ -4,38 +4,24 @@
 #include <charconv>
 #include <string_view>
 
+#include "engine/text/utf8.hpp"
+
 namespace jink {
 namespace {
 
 constexpr std::size_t longest_phrase = 200;
 
-// The length of the printable UTF-8 character at `text`, or 0 if there is none.
-std::size_t printable_length(const char* text) {
-  const auto byte = [text](std::size_t at) { return static_cast<unsigned char>(text[at]); };
-  if (byte(0) < 0x80) return byte(0) >= 0x20 && byte(0) != 0x7f ? 1 : 0;
-  if (byte(0) < 0xc0 || byte(0) >= 0xf8) return 0;
-
-  const std::size_t length = byte(0) < 0xe0 ? 2 : byte(0) < 0xf0 ? 3 : 4;
-  std::uint32_t code = byte(0) & (0x7fU >> length);
-  for (std::size_t at = 1; at < length; ++at) {
-    if ((byte(at) & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte(at) & 0x3fU);
-  }
-  constexpr std::uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code < 0xe000;
-  return code >= least[length] && code <= 0x10ffff && !surrogate ? length : 0;
-}
-
 class LineWriter {
  public:
   explicit LineWriter(std::span<char> line) : room_(line) { room_[0] = '\0'; }
 
-  void write_text(const char* text) {
-    for (std::size_t at = 0; text[at] != '\0';) {
-      if (at >= longest_phrase) return write("...");
-      const std::size_t length = printable_length(text + at);
-      write(length ? std::string_view(text + at, length) : "?");
-      at += std::max<std::size_t>(length, 1);
+  void write_text(std::string_view text) {
+    for (std::size_t written = 0; !text.empty();) {
+      if (written >= longest_phrase) return write("...");
+      const Utf8Character next = first_character(text);
+      write(next.printable ? std::string_view(text.data(), next.bytes) : "?");
+      text.remove_prefix(next.bytes);
+      written += next.bytes;
     }
   }
 

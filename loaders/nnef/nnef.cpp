@@ -5,8 +5,8 @@
 #include <array>
 #include <unordered_set>
 
+#include "engine/cook/files/gzip.hpp"
 #include "loaders/nnef/files/archive.hpp"
-#include "loaders/nnef/files/gzip.hpp"
 #include "loaders/nnef/files/path.hpp"
 #include "loaders/nnef/signature.hpp"
 #include "loaders/nnef/syntax/lexer.hpp"
@@ -122,8 +122,8 @@ class Source final : public cook::Source {
 }  // namespace
 
 bool recognize(std::span<const std::byte> bytes) {
-  if (is_cervo(bytes) || is_gzip(bytes) || is_tar(bytes)) return true;
-  const std::string_view start = skip_blanks(Text({}, {nullptr, bytes}).characters());
+  if (is_cervo(bytes) || cook::is_gzip(bytes) || cook::is_tar(bytes)) return true;
+  const std::string_view start = skip_blanks(Text("the file", {nullptr, bytes}).characters());
   return std::ranges::any_of(std::array{"version", "extension", "fragment", "graph"},
                              [&](const char* keyword) { return start.starts_with(keyword); });
 }
@@ -134,11 +134,11 @@ std::unique_ptr<cook::Source> open(const cook::Bytes& file, const cook::Resolver
                                    const graph::Limits& limits) {
   cook::Bytes bytes = unwrap_cervo(file, CervoKind::nnef).value_or(file);
   if (is_cervo(bytes.data)) fail(Fault::invalid_model, "the .crvo file holds neither ONNX nor NNEF");
-  if (is_gzip(bytes.data)) {
-    bytes = gunzip(bytes.data, limits);
-    if (!is_tar(bytes.data)) fail(Fault::invalid_model, "the gzip stream holds no tar archive");
+  if (cook::is_gzip(bytes.data)) {
+    bytes = cook::gunzip(bytes.data, limits);
+    if (!cook::is_tar(bytes.data)) fail(Fault::invalid_model, "the gzip stream holds no tar archive");
   }
-  if (!is_tar(bytes.data)) return std::make_unique<Source>(bytes, resolver, limits);
+  if (!cook::is_tar(bytes.data)) return std::make_unique<Source>(bytes, resolver, limits);
   const cook::Resolver archive = open_tar(bytes, limits);
   return std::make_unique<Source>(archive(graph_file).value_or(cook::Bytes{}), archive, limits);
 }

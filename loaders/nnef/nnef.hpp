@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/cook/files/tar.hpp"
 #include "engine/cook/source.hpp"
 
 namespace jink::nnef {
@@ -22,18 +23,13 @@ std::optional<cook::Bytes> unwrap_onnx(const cook::Bytes& file);
 std::unique_ptr<cook::Source> open(const cook::Bytes& file, const cook::Resolver& resolver,
                                    const graph::Limits& limits);
 
-struct File {
-  std::string path;  // Within the model's folder. Never holds a separator.
-  std::vector<std::byte> contents;
-};
+using cook::File;
 
 // The files of a standard NNEF model that computes a simplified graph, with graph.nnef first. Names the first node
 // that NNEF cannot express.
 std::vector<File> write(const graph::Graph& graph);
 
-enum class Compression { none, gzip };
-
-// The same files give the same bytes.
-std::vector<std::byte> to_tar(std::span<const File> files, Compression compression = Compression::none);
+// Writes what `write` gave, and `tar` holds, as an archive or a folder. The ending of `path` decides which.
+void save(std::span<const File> files, std::span<const std::byte> tar, const std::string& path);
 
 }  // namespace jink::nnef

@@ -1,4 +1,5 @@
-// A light view of a parsed ONNX file, so that only the reader sees protobuf. All text points into `Model::storage`.
+// A light view of a parsed ONNX file, so that only the reader sees protobuf. All text points into the file, which
+// `Model::storage` keeps alive.
 #pragma once
 
 #include <functional>
@@ -103,6 +104,6 @@ struct Model {
   std::size_t node_count = 0;  // With those of subgraphs and functions.
 };
 
-Model read_model(std::span<const std::byte> bytes, cook::Resolver resolver, const graph::Limits& limits);
+Model read_model(const cook::Bytes& file, cook::Resolver resolver, const graph::Limits& limits);
 
 }  // namespace jink::onnx

@@ -128,7 +128,7 @@ bool recognize(std::span<const std::byte> bytes) {
 }
 
 std::unique_ptr<cook::Source> open(const cook::Bytes& bytes, cook::Resolver resolver, const graph::Limits& limits) {
-  return std::make_unique<OnnxSource>(read_model(bytes.data, std::move(resolver), limits));
+  return std::make_unique<OnnxSource>(read_model(bytes, std::move(resolver), limits));
 }
 
 }  // namespace jink::onnx

@@ -1,11 +1,5 @@
 // From protobuf messages to the view in model.hpp.
-#include <google/protobuf/arena.h>
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
-
 #include <algorithm>
-#include <deque>
-#include <limits>
 #include <unordered_set>
 
 #include "loaders/onnx/model.hpp"
@@ -14,7 +8,6 @@
 namespace jink::onnx {
 namespace {
 
-using google::protobuf::RepeatedPtrField;
 using graph::fail;
 using graph::Fault;
 
@@ -23,30 +16,9 @@ constexpr int node_overload_field = 8;
 constexpr int function_defaults_field = 11;
 constexpr int function_overload_field = 13;
 
-struct Storage {
-  google::protobuf::Arena messages;
-  std::deque<std::string> texts;
-};
-
-// The payloads of a length-delimited field. Going through the wire format finds it whether the schema knows it or not.
-std::vector<std::string> field_payloads(const google::protobuf::MessageLite& message, int number) {
-  using Wire = google::protobuf::internal::WireFormatLite;
-  const std::string bytes = message.SerializeAsString();
-  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                                                static_cast<int>(bytes.size()));
-  std::vector<std::string> payloads;
-  while (const std::uint32_t tag = stream.ReadTag()) {
-    const bool wanted = tag == Wire::MakeTag(number, Wire::WIRETYPE_LENGTH_DELIMITED);
-    if (!(wanted ? Wire::ReadBytes(&stream, &payloads.emplace_back()) : Wire::SkipField(&stream, tag))) break;
-  }
-  return payloads;
-}
-
 std::string_view domain_of(std::string_view name) { return name == "ai.onnx" ? std::string_view{} : name; }
 
-Names names_of(const RepeatedPtrField<std::string>& names) { return {names.begin(), names.end()}; }
-
-Opsets read_opsets(const RepeatedPtrField<proto::OperatorSetIdProto>& imports) {
+Opsets read_opsets(const std::vector<proto::OperatorSetIdProto>& imports) {
   Opsets opsets;
   for (const proto::OperatorSetIdProto& import : imports) {
     std::int64_t& version = opsets[domain_of(import.domain())];
@@ -56,12 +28,13 @@ Opsets read_opsets(const RepeatedPtrField<proto::OperatorSetIdProto>& imports) {
 }
 
 cook::DeclaredInput read_input(const proto::ValueInfoProto& info) {
-  if (!info.type().has_tensor_type()) {
-    fail(Fault::unsupported, "input '{}' is not a tensor; sequences, maps and optionals are not supported",
-         info.name());
+  // An optional input is taken to be present.
+  const proto::TypeProto held = info.type().has_optional_type() ? info.type().optional_type().elem_type() : info.type();
+  if (!held.has_tensor_type()) {
+    fail(Fault::unsupported, "input '{}' is not a tensor; sequences and maps are not supported as inputs", info.name());
   }
-  const proto::TypeProto::Tensor& type = info.type().tensor_type();
-  cook::DeclaredInput input{.name = info.name()};
+  const proto::Tensor type = held.tensor_type();
+  cook::DeclaredInput input{.name = std::string(info.name())};
   try {
     input.type = exact_type_of(static_cast<Element>(type.elem_type()));
   } catch (const graph::Error& error) {
@@ -69,8 +42,9 @@ cook::DeclaredInput read_input(const proto::ValueInfoProto& info) {
   }
   if (!type.has_shape()) return input;
   input.shape.emplace();
-  for (const proto::TensorShapeProto::Dimension& dimension : type.shape().dim()) {
-    input.shape->push_back({dimension.has_dim_value() ? dimension.dim_value() : -1, dimension.dim_param()});
+  for (const proto::Dimension& dimension : type.shape().dim()) {
+    input.shape->push_back(
+        {dimension.has_dim_value() ? dimension.dim_value() : -1, std::string(dimension.dim_param())});
   }
   return input;
 }
@@ -118,14 +92,19 @@ void append_captures(const Graph& graph, Names& captures) {
 class Reader {
  public:
   Reader(cook::Resolver resolver, const graph::Limits& limits)
-      : decoder_(std::make_shared<WeightDecoder>(storage_, std::move(resolver), limits)), limits_(limits) {}
+      : decoder_(std::make_shared<WeightDecoder>(std::move(resolver), limits)), limits_(limits) {}
 
-  Model read(std::span<const std::byte> bytes) {
-    const auto& message = parse<proto::ModelProto>(bytes);
+  Model read(const cook::Bytes& file) {
+    const proto::ModelProto message({reinterpret_cast<const char*>(file.data.data()), file.data.size()});
     if (!message.has_graph()) fail(Fault::invalid_model, "this ONNX file holds no graph; it may be truncated");
-    Model model{.storage = storage_, .opsets = read_opsets(message.opset_import()), .metadata = read_metadata(message)};
+    Model model{
+        .storage = file.owner, .opsets = read_opsets(message.opset_import()), .metadata = read_metadata(message)};
     if (model.opsets.empty()) fail(Fault::invalid_model, "this ONNX file names no opset; it may be truncated");
-    model.functions = read_functions(message.functions());
+    for (const proto::FunctionProto& function : message.functions()) {
+      const auto overload = function.get<std::string_view>(function_overload_field);
+      model.functions.emplace(OperatorId{domain_of(function.domain()), function.name(), overload},
+                              read_function(function));
+    }
     model.graph = read_graph(message.graph());
     for (const proto::ValueInfoProto& input : message.graph().input()) {
       if (!model.graph.initializers.contains(input.name())) model.inputs.push_back(read_input(input));
@@ -135,41 +114,23 @@ class Reader {
   }
 
  private:
-  template <class Message>
-  const Message& parse(std::span<const std::byte> bytes) {
-    Message* message = Message::default_instance().New(&storage_->messages);
-    if (bytes.size() > std::size_t{std::numeric_limits<int>::max()} ||
-        !message->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-      fail(Fault::invalid_model, "this ONNX file is truncated or damaged");
-    }
-    return *message;
-  }
-
-  std::string_view read_text(const google::protobuf::MessageLite& message, int field) {
-    std::vector<std::string> payloads = field_payloads(message, field);
-    return payloads.empty() ? std::string_view{} : storage_->texts.emplace_back(std::move(payloads.back()));
-  }
-
-  std::map<OperatorId, LocalFunction> read_functions(const RepeatedPtrField<proto::FunctionProto>& messages) {
-    std::vector<OperatorId> ids;
-    for (const proto::FunctionProto& message : messages) {
-      ids.push_back({domain_of(message.domain()), message.name(), read_text(message, function_overload_field)});
-      has_overloads_ = has_overloads_ || !ids.back().overload.empty();
-    }
-    std::map<OperatorId, LocalFunction> functions;
-    auto id = ids.begin();
-    for (const proto::FunctionProto& message : messages) functions.emplace(*id++, read_function(message));
-    return functions;
-  }
-
   LocalFunction read_function(const proto::FunctionProto& message) {
-    LocalFunction function{.body = {.inputs = names_of(message.input()), .outputs = names_of(message.output())},
+    LocalFunction function{.body = {.inputs = message.input(), .outputs = message.output()},
                            .opsets = read_opsets(message.opset_import())};
     read_nodes(message.node(), function.body);
-    for (const std::string& payload : field_payloads(message, function_defaults_field)) {
-      function.defaults.push_back(read_attribute(parse<proto::AttributeProto>(std::as_bytes(std::span(payload)))));
+    for (const proto::AttributeProto& attribute : message.list<proto::AttributeProto>(function_defaults_field)) {
+      function.defaults.push_back(read_attribute(attribute));
     }
     return function;
+  }
+
+  std::shared_ptr<const Graph> read_subgraph(const proto::GraphProto& message) {
+    if (++depth_ > limits_.nesting) {
+      fail(graph::Limit::nesting, "subgraphs nest deeper than the limit of {}", limits_.nesting);
+    }
+    auto subgraph = std::make_shared<const Graph>(read_graph(message));
+    --depth_;
+    return subgraph;
   }
 
   Graph read_graph(const proto::GraphProto& message) {
@@ -188,22 +149,22 @@ class Reader {
     return graph;
   }
 
-  void read_nodes(const RepeatedPtrField<proto::NodeProto>& messages, Graph& graph) {
-    node_count_ += static_cast<std::size_t>(messages.size());
+  void read_nodes(const std::vector<proto::NodeProto>& messages, Graph& graph) {
+    node_count_ += messages.size();
     if (node_count_ > static_cast<std::size_t>(limits_.nodes)) {
       fail(graph::Limit::nodes, "the model is over the limit of {} nodes", limits_.nodes);
     }
-    graph.nodes.reserve(static_cast<std::size_t>(messages.size()));
+    graph.nodes.reserve(messages.size());
     for (const proto::NodeProto& message : messages) graph.nodes.push_back(read_node(message));
     index_producers(graph);
   }
 
   Node read_node(const proto::NodeProto& message) {
-    Node node{.op = {domain_of(message.domain()), message.op_type()},
-              .name = message.name(),
-              .inputs = names_of(message.input()),
-              .outputs = names_of(message.output())};
-    if (has_overloads_) node.op.overload = read_text(message, node_overload_field);
+    Node node{
+        .op = {domain_of(message.domain()), message.op_type(), message.get<std::string_view>(node_overload_field)},
+        .name = message.name(),
+        .inputs = message.input(),
+        .outputs = message.output()};
     for (const std::string_view output : node.outputs) {
       if (node.name.empty()) node.name = output;
     }
@@ -221,41 +182,41 @@ class Reader {
     using Kind = proto::AttributeProto;
     if (!message.ref_attr_name().empty()) return Attribute::Reference{message.ref_attr_name()};
     switch (message.type()) {
-      case Kind::INT: return std::int64_t{message.i()};
+      case Kind::INT: return message.i();
       case Kind::FLOAT: return message.f();
-      case Kind::STRING: return std::string_view(message.s());
-      case Kind::INTS: return Ints(message.ints().begin(), message.ints().end());
-      case Kind::FLOATS: return Floats(message.floats().begin(), message.floats().end());
-      case Kind::STRINGS: return names_of(message.strings());
+      case Kind::STRING: return message.s();
+      case Kind::INTS: return message.ints();
+      case Kind::FLOATS: return message.floats();
+      case Kind::STRINGS: return message.strings();
       case Kind::TENSOR: return read_weight(message.t(), message.t());
       case Kind::SPARSE_TENSOR: return read_weight(message.sparse_tensor(), message.sparse_tensor().values());
-      case Kind::GRAPH: return std::make_shared<const Graph>(read_graph(message.g()));
+      case Kind::GRAPH: return read_subgraph(message.g());
       default: return std::monostate{};
     }
   }
 
   template <class Message>
   std::shared_ptr<Weight> read_weight(const Message& message, const proto::TensorProto& values) {
-    return std::make_shared<Weight>(static_cast<Element>(values.data_type()), [decoder = decoder_, &message, &values] {
+    const auto decode = [decoder = decoder_, message, values] {
       try {
         return decoder->decode(message);
       } catch (const graph::Error& error) {
         throw error.within(fmt::format("tensor '{}'", values.name()));
       }
-    });
+    };
+    return std::make_shared<Weight>(static_cast<Element>(values.data_type()), decode, values.string_data());
   }
 
-  std::shared_ptr<Storage> storage_ = std::make_shared<Storage>();
   std::shared_ptr<WeightDecoder> decoder_;
   graph::Limits limits_;
-  bool has_overloads_ = false;  // Looking for a node's overload is slow, so it is done only then.
+  std::int64_t depth_ = 0;  // Of the subgraph that is being read.
   std::size_t node_count_ = 0;
 };
 
 }  // namespace
 
-Model read_model(std::span<const std::byte> bytes, cook::Resolver resolver, const graph::Limits& limits) {
-  return Reader(std::move(resolver), limits).read(bytes);
+Model read_model(const cook::Bytes& file, cook::Resolver resolver, const graph::Limits& limits) {
+  return Reader(std::move(resolver), limits).read(file);
 }
 
 }  // namespace jink::onnx

@@ -4,6 +4,8 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
+#include <numeric>
+#include <utility>
 
 namespace jink::onnx {
 namespace {
@@ -13,15 +15,16 @@ using graph::Fault;
 
 static_assert(std::endian::native == std::endian::little, "ONNX stores tensors little-endian");
 
-template <class Container>
-std::span<const std::byte> bytes_of(const Container& values) {
-  return std::as_bytes(std::span(values.data(), static_cast<std::size_t>(values.size())));
+template <class Number>
+cook::Bytes bytes_owning(std::vector<Number> numbers) {
+  const auto owner = std::make_shared<const std::vector<Number>>(std::move(numbers));
+  return {owner, std::as_bytes(std::span(*owner))};
 }
 
 // Small elements are stored one to each number of a wider field. This keeps the low `width` bytes of each.
-template <class Field>
-cook::Bytes narrow(const Field& numbers, std::size_t width) {
-  const std::size_t size = static_cast<std::size_t>(numbers.size()) * width;
+template <class Number>
+cook::Bytes narrow(const std::vector<Number>& numbers, std::size_t width) {
+  const std::size_t size = numbers.size() * width;
   const std::shared_ptr<std::byte> data = graph::allocate_bytes(size);
   std::byte* next = data.get();
   for (const auto number : numbers) {
@@ -32,7 +35,7 @@ cook::Bytes narrow(const Field& numbers, std::size_t width) {
 }
 
 std::size_t parse_size(const proto::StringStringEntryProto& entry) {
-  const std::string& text = entry.value();
+  const std::string_view text = entry.value();
   std::size_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || end != text.data() + text.size()) {
@@ -72,6 +75,15 @@ Tensor alias_if_aligned(Type type, Shape shape, const cook::Bytes& bytes) {
   return {type, std::move(shape), {bytes.owner, bytes.data.data()}};
 }
 
+Tensor text_indices(Shape shape, std::size_t texts) {
+  if (!std::cmp_equal(graph::element_count(shape), texts)) {
+    fail(Fault::invalid_model, "a tensor of shape {} holds {} strings", graph::to_string(shape), texts);
+  }
+  Ints indices(texts);
+  std::iota(indices.begin(), indices.end(), 0);
+  return Tensor::from_ints(std::move(shape), indices);
+}
+
 // A sparse tensor's indices are either row-major positions or, as a matrix, coordinates.
 Ints sparse_positions(const Tensor& indices, const Shape& shape) {
   const Ints numbers = indices.to_ints();
@@ -93,12 +105,14 @@ Ints sparse_positions(const Tensor& indices, const Shape& shape) {
 
 }  // namespace
 
-WeightDecoder::WeightDecoder(std::shared_ptr<const void> owner, cook::Resolver resolver, const graph::Limits& limits)
-    : owner_(std::move(owner)), resolver_(std::move(resolver)), limits_(limits) {}
+WeightDecoder::WeightDecoder(cook::Resolver resolver, const graph::Limits& limits)
+    : resolver_(std::move(resolver)), limits_(limits) {}
 
 Tensor WeightDecoder::decode(const proto::TensorProto& tensor) {
   if (tensor.has_segment()) fail(Fault::unsupported, "tensors in segments are not supported");
   const auto element = static_cast<Element>(tensor.data_type());
+  if (element == Element::string)
+    return text_indices(checked_shape(tensor.dims(), Element::i64), tensor.string_data().size());
   const int bits = bits_of(element);
   Shape shape = checked_shape(tensor.dims(), element);
   const auto size = static_cast<std::size_t>((graph::element_count(shape) * bits + 7) / 8);
@@ -109,6 +123,8 @@ Tensor WeightDecoder::decode(const proto::TensorProto& tensor) {
   }
   if (element == Element::f16 || element == Element::bf16) return widen_floats(element, std::move(shape), bytes.data);
   if (element == Element::boolean || bits < 8) return widen_to_bytes(element, std::move(shape), bytes.data);
+  const bool in_model_file = !bytes.owner && tensor.data_location() != proto::TensorProto::EXTERNAL;
+  if (in_model_file) return Tensor::from_bytes(carrier_of(element), std::move(shape), bytes.data);
   return alias_if_aligned(carrier_of(element), std::move(shape), bytes);
 }
 
@@ -127,8 +143,7 @@ Tensor WeightDecoder::decode(const proto::SparseTensorProto& tensor) {
   return {values.type(), std::move(shape), data};
 }
 
-Shape WeightDecoder::checked_shape(const google::protobuf::RepeatedField<std::int64_t>& extents,
-                                   Element element) const {
+Shape WeightDecoder::checked_shape(const std::vector<std::int64_t>& extents, Element element) const {
   const Shape shape(extents.begin(), extents.end());
   const auto width = static_cast<std::int64_t>(kernels::size_of(carrier_of(element)));
   if (graph::element_count(shape) > limits_.tensor_bytes / width) {
@@ -141,12 +156,12 @@ Shape WeightDecoder::checked_shape(const google::protobuf::RepeatedField<std::in
 // The elements as `raw_data` would hold them, from whichever field they are in.
 cook::Bytes WeightDecoder::stored_bytes(const proto::TensorProto& tensor, std::size_t size) {
   if (tensor.data_location() == proto::TensorProto::EXTERNAL) return external_bytes(tensor, size);
-  if (!tensor.raw_data().empty()) return {owner_, bytes_of(tensor.raw_data())};
+  if (const std::string_view raw = tensor.raw_data(); !raw.empty()) return {nullptr, std::as_bytes(std::span(raw))};
   switch (const auto element = static_cast<Element>(tensor.data_type())) {
-    case Element::f32: return {owner_, bytes_of(tensor.float_data())};
-    case Element::f64: return {owner_, bytes_of(tensor.double_data())};
-    case Element::i64: return {owner_, bytes_of(tensor.int64_data())};
-    case Element::u64: return {owner_, bytes_of(tensor.uint64_data())};
+    case Element::f32: return bytes_owning(tensor.float_data());
+    case Element::f64: return bytes_owning(tensor.double_data());
+    case Element::i64: return bytes_owning(tensor.int64_data());
+    case Element::u64: return bytes_owning(tensor.uint64_data());
     case Element::u32: return narrow(tensor.uint64_data(), sizeof(std::uint32_t));
     default: return narrow(tensor.int32_data(), static_cast<std::size_t>(std::max(bits_of(element) / 8, 1)));
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
-#include "loaders/nnef/files/archive.hpp"
-#include "loaders/nnef/files/gzip.hpp"
+#include "engine/cook/files/gzip.hpp"
+#include "engine/cook/files/tar.hpp"
 #include "loaders/nnef/files/path.hpp"
 #include "tests/fuzz/exercise.hpp"
 
@@ -34,7 +34,7 @@ bool fetch(void* context, const char* path, const void** bytes, std::size_t* siz
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   Bytes rest = std::as_bytes(std::span(data, size));
-  const bool archive = jink::nnef::is_tar(rest) || jink::nnef::is_gzip(rest);
+  const bool archive = jink::cook::is_tar(rest) || jink::cook::is_gzip(rest);
   const Bytes model = archive ? rest : take_part(rest);
   Folder folder{take_part(rest), rest};
   jink::fuzz::cook_and_run(model, {fetch, &folder}, size % 8 == 1 ? JINK_TARGET_NNEF : JINK_TARGET_JINK);

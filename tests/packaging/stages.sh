@@ -37,7 +37,7 @@ check_recooking() {
   [[ $(cmake --build build) == *Cooking* ]] || fail "jink_cook() misses a change to external data"
 }
 
-installed_targets=(jink_shared jink_cook_program jink_program)
+installed_targets=(jink_shared jink_cook_shared jink_cook_program jink_program)
 
 # make_package GENERATOR: leaves the package in the current folder.
 make_package() {
@@ -110,7 +110,7 @@ subdirectory() {
   enter_sandbox subdirectory
   ln -s "$root" jink
   check_host -DJINK_FOLDER="$PWD/jink" -DJINK_BUILD_COOK=OFF -DJINK_COOK_PROGRAM="$root/build/bin/cook" \
-    -DCMAKE_DISABLE_FIND_PACKAGE_{Protobuf,ONNX,TBB,fmt,LibArchive,ZLIB}=ON --no-warn-unused-cli
+    -DCMAKE_DISABLE_FIND_PACKAGE_{TBB,fmt,ZLIB}=ON --no-warn-unused-cli
   local symbols
   symbols=$(nm --demangle --defined-only --extern-only build/jink/engine/libjink_runtime.a)
   ! grep -E '\b(flatbuffers::|XXH)' <<<"$symbols" || fail "these could clash with the host's own copy of the library"

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "engine/text/path.hpp"
 #include "tests/tools/workspace.hpp"
 
 namespace jink::test {
@@ -55,6 +56,19 @@ TEST_CASE("one bad model in a folder does not stop the rest") {
   CHECK_HOLDS(folder.refuse("cook in/b.onnx in/deep/b.Onnx -o flat"), "would both be cooked to");
   CHECK_HOLDS(folder.refuse("cook in -o one.jink"), "give a folder");
 }
+
+#ifndef _WIN32
+TEST_CASE("a folder's linked folders are cooked, but not one that leads back up") {
+  const Workspace folder;
+  folder.write_model("elsewhere/a.onnx", dense_graph);
+  folder.write_model("in/b.onnx", dense_graph);
+  fs::create_directory_symlink("../elsewhere", folder.path("in/linked"));
+  fs::create_directory_symlink("..", folder.path("in/up"));
+  folder.succeed("cook in -o out");
+  CHECK(folder.has("out/linked/a.jink"));
+  CHECK(!folder.has("out/up"));
+}
+#endif
 
 TEST_CASE("shapes, frozen inputs, state and inner outputs reach the cooked file") {
   const Workspace folder;

@@ -23,7 +23,7 @@ TEST_CASE("names stay text") {
   CHECK(escape_csv(" =1+1") == "' =1+1");
   CHECK(escape_markdown("a|<b>") == R"(a\|\<b\>)");
   CHECK(escape_dot(R"(a"\)") == R"(a\"\\)");
-  CHECK(escape_make("my $model #1") == R"(my\ $$model\ \#1)");
+  CHECK(escape_make("my $model #1:0") == R"(my\ $$model\ \#1\:0)");
 }
 
 TEST_CASE("a table lines up by characters") {

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <random>
 
+#include "engine/text/path.hpp"
 #include "tools/arrays/npy.hpp"
 #include "tools/program/files.hpp"
-#include "tools/program/path.hpp"
 
 namespace jink::test {
 

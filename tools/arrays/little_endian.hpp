@@ -1,4 +1,4 @@
-// The integer fields of zip and .npy headers.
+// The integer fields of a .npy header.
 #pragma once
 
 #include <cstddef>

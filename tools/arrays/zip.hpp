@@ -1,5 +1,4 @@
-// The part of the zip format that NumPy uses. Entry names are tensor names, so they pass byte for byte: archive
-// libraries treat them as paths, and rewrite their slashes and their character set.
+// zip archives in memory, through minizip. An entry's name is a tensor's name, so it passes byte for byte.
 #pragma once
 
 #include <cstdint>

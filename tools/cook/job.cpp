@@ -1,10 +1,10 @@
 #include "tools/cook/job.hpp"
 
+#include "engine/text/path.hpp"
 #include "tools/cook/weight_error.hpp"
 #include "tools/models/model_search.hpp"
 #include "tools/models/signature.hpp"
 #include "tools/program/files.hpp"
-#include "tools/program/path.hpp"
 #include "tools/text/escape.hpp"
 #include "tools/text/failure.hpp"
 #include "tools/text/units.hpp"

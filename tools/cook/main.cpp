@@ -1,6 +1,8 @@
 // cook: turns source models into the files that a game loads.
+#ifdef JINK_HAS_TBB
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#endif
 
 #include <algorithm>
 #include <mutex>
@@ -20,11 +22,11 @@ struct Options {
   std::string depfile;
   std::string inputs;
   Order order;
-  int jobs = tbb::task_arena::automatic;
+  int jobs = 0;  // 0 for one on each core.
   bool quiet = false;
 };
 
-// Cooks many models side by side. One that fails does not stop the others.
+// Cooks many models, side by side where the build has oneTBB. One that fails does not stop the others.
 class Kitchen {
  public:
   Kitchen(const Options& options, std::vector<Job> jobs)
@@ -34,10 +36,13 @@ class Kitchen {
     if (jobs_.size() == 1) {
       finish(0, in_context(jobs_[0].source, [&] { return do_job(jobs_[0], options_.order); }));
     } else {
-      const auto cook_each = [&] {
+#ifdef JINK_HAS_TBB
+      tbb::task_arena(options_.jobs > 0 ? options_.jobs : tbb::task_arena::automatic).execute([&] {
         tbb::parallel_for(std::size_t{0}, jobs_.size(), [&](std::size_t i) { cook_one(i); });
-      };
-      tbb::task_arena(options_.jobs).execute(cook_each);
+      });
+#else
+      for (std::size_t i = 0; i < jobs_.size(); ++i) cook_one(i);
+#endif
     }
     if (!failed_.empty()) fail("{} of {} models failed: {}", failed_.size(), jobs_.size(), join(failed_));
     if (!options_.depfile.empty()) write_file(options_.depfile, join(rules_, ""));
@@ -120,7 +125,7 @@ void define(Command command, Options& options) {
 
   Command builds = command.group("In a build");
   builds.option("--depfile", "FILE", "Write the files that were read, as a Make rule", options.depfile);
-  builds.option("-j,--jobs", "N", "How many models to cook at once. By default, one per core",
+  builds.option("-j,--jobs", "N", "How many models to cook at once, in a build with oneTBB. By default, one per core",
                 into(options.jobs, integer_in<int>(1, 1024)));
   builds.flag("-q,--quiet", "Print only errors", options.quiet);
   command.action([&] { cook(options); });

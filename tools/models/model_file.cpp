@@ -5,8 +5,8 @@
 #include <fstream>
 #include <utility>
 
+#include "engine/text/path.hpp"
 #include "tools/program/files.hpp"
-#include "tools/program/path.hpp"
 #include "tools/text/failure.hpp"
 
 namespace jink::tools {

@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "tools/program/path.hpp"
+#include "engine/text/path.hpp"
 #include "tools/text/parse.hpp"
 
 namespace jink::tools {
@@ -13,7 +13,8 @@ namespace {
 constexpr const char* nnef_graph = "graph.nnef";
 
 // An archive counts as a model only where its name says that it holds NNEF.
-constexpr std::array<std::string_view, 5> model_endings = {".onnx", ".crvo", ".nnef.tar", ".nnef.tgz", ".nnef.tar.gz"};
+constexpr std::array<std::string_view, 6> model_endings = {".onnx",     ".onnx.gz",  ".crvo",
+                                                           ".nnef.tar", ".nnef.tgz", ".nnef.tar.gz"};
 
 bool is_nnef_folder(const fs::path& path) {
   std::error_code missing;
@@ -41,6 +42,24 @@ FoundModel named_model(const std::string& path) {
   return {path, to_utf8(model.parent_path()), to_utf8(without_extensions(model.filename()))};
 }
 
+// Follows links to folders, except those that lead back up to one that it is inside. `above` holds their real paths.
+void search_folder(const fs::path& root, const fs::path& folder, std::vector<fs::path> above,
+                   std::vector<FoundModel>& models) {
+  const fs::path real = fs::canonical(folder);
+  const auto is_within = [&](const fs::path& inner) { return is_inside(inner, real); };
+  if (std::ranges::any_of(above, is_within)) return;
+  above.push_back(real);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const fs::path& path = entry.path();
+    if (to_utf8(path.filename()).starts_with('.')) continue;
+    if (is_folder_of_models(to_utf8(path))) {
+      search_folder(root, path, above, models);
+    } else if (is_nnef_folder(path) || has_model_ending(path)) {
+      models.push_back({to_utf8(path), to_utf8(folder), to_utf8(without_extensions(path.lexically_relative(root)))});
+    }
+  }
+}
+
 }  // namespace
 
 bool is_folder_of_models(const std::string& path) {
@@ -51,16 +70,7 @@ bool is_folder_of_models(const std::string& path) {
 std::vector<FoundModel> find_models(const std::string& path) {
   if (!is_folder_of_models(path)) return {named_model(path)};
   std::vector<FoundModel> models;
-  const fs::path root = to_path(path);
-  for (auto walk = fs::recursive_directory_iterator(root); walk != fs::end(walk); ++walk) {
-    const fs::path& entry = walk->path();
-    const bool hidden = to_utf8(entry.filename()).starts_with('.');
-    const bool is_model = is_nnef_folder(entry) || (has_model_ending(entry) && !walk->is_directory());
-    if (hidden || is_model) walk.disable_recursion_pending();
-    if (hidden || !is_model) continue;
-    models.push_back(
-        {to_utf8(entry), to_utf8(entry.parent_path()), to_utf8(without_extensions(entry.lexically_relative(root)))});
-  }
+  search_folder(to_path(path), to_path(path), {}, models);
   std::ranges::sort(models, {}, &FoundModel::path);
   return models;
 }

@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -11,6 +12,7 @@
 #include <utility>
 
 #include "jink/base.h"
+#include "tools/program/console.hpp"
 #include "tools/text/escape.hpp"
 #include "tools/text/failure.hpp"
 
@@ -22,7 +24,9 @@ constexpr int usage_status = 2;
 
 void parse_and_run(CLI::App& app, int argc, char** argv) {
   try {
-    app.parse(argc, argv);
+    std::vector<std::string> arguments = utf8_arguments(argc, argv);
+    std::ranges::reverse(arguments);  // As CLI11 takes them.
+    app.parse(std::move(arguments));
   } catch (const CLI::CallForVersion& version) {
     print(fmt::format("{}\n", version.what()));
   } catch (const CLI::Success&) {
@@ -78,6 +82,7 @@ int run_program(const std::string& name, const std::string& help, int argc, char
 #ifdef SIGXFSZ
   std::signal(SIGXFSZ, SIG_IGN);  // A quota on file size is then an error that can be reported and cleaned up after.
 #endif
+  const Utf8Console console;
   try {
     CLI::App app(help, name);
     app.allow_windows_style_options(false);  // Tensor names often start with a slash.

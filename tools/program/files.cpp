@@ -5,9 +5,9 @@
 #include <fstream>
 #include <system_error>
 
+#include "engine/text/path.hpp"
 #include "jink/cook.h"
 #include "tools/arrays/npy.hpp"
-#include "tools/program/path.hpp"
 #include "tools/text/escape.hpp"
 #include "tools/text/failure.hpp"
 #include "tools/text/units.hpp"

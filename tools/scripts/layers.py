@@ -6,14 +6,14 @@ from pathlib import Path
 
 from includes import ROOT, included_files, included_names
 
-API = ("engine/include/",)
+API = ("engine/include/", "engine/text/")
 RUNTIME = (*API, "linalg/", "kernels/", "engine/platform/", "engine/format/", "engine/runtime/")
 
 # What each folder may include besides itself. A folder that is not listed may include anything.
 LAYERS = {
     "linalg/": (),
     "kernels/": ("linalg/",),
-    "engine/include/": (),
+    **dict.fromkeys(API, ()),
     **dict.fromkeys(("engine/platform/", "engine/format/", "engine/runtime/", "engine/cook/"), RUNTIME),
     "loaders/": (*API, "linalg/", "kernels/", "engine/cook/"),
     **dict.fromkeys(("tools/", "examples/", "bindings/"), API),
@@ -24,8 +24,8 @@ LIBRARIES = {
     "xsimd/": ("linalg/",),
     "immintrin.h": ("linalg/", "engine/platform/"),
     "arm_neon.h": ("linalg/",),
-    "onnx/": ("loaders/onnx/",),
-    "google/protobuf/": ("loaders/onnx/",),
+    "protozero/": ("loaders/onnx/",),
+    "zlib.h": ("engine/cook/files/",),
     "fmt/": ("engine/cook/", "loaders/", "tools/"),
 }
 

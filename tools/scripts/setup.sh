@@ -50,13 +50,14 @@ need_packages() {
 # need_build_packages [NAME...]: what both libraries and both programs are built from, and the named packages.
 need_build_packages() {
   need_packages g++ cmake ninja-build ccache libxsimd-dev libflatbuffers-dev flatbuffers-compiler libxxhash-dev \
-    libfmt-dev libonnx-dev libprotobuf-dev protobuf-compiler zlib1g-dev libarchive-dev libtbb-dev libcli11-dev \
+    libfmt-dev libonnx-dev libprotozero-dev libfast-float-dev zlib1g-dev libminizip-dev libtbb-dev libcli11-dev \
     nlohmann-json3-dev "$@"
 }
 
 # Those, and what the tests and the example game need.
 need_test_packages() {
-  need_build_packages python3 doctest-dev libonnx-testdata libsdl2-dev libstb-dev libsndfile1-dev
+  need_build_packages python3 doctest-dev libonnx-testdata libprotobuf-dev protobuf-compiler libsdl2-dev libstb-dev \
+    libsndfile1-dev
 }
 
 # need_python NAME REQUIREMENT...: puts a virtual environment with these packages first on the PATH.

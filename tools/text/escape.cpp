@@ -3,51 +3,24 @@
 #include <fmt/core.h>
 
 #include <cstddef>
-#include <optional>
+
+#include "engine/text/utf8.hpp"
 
 namespace jink::tools {
 namespace {
 
-struct Character {
-  char32_t code;
-  std::size_t bytes;
-};
-
-// The first character of a text that is not empty, or nothing if it is not well-formed UTF-8.
-std::optional<Character> decode_first(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return Character{lead, 1};
-  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return std::nullopt;
-  char32_t code = lead & (0x7FU >> bytes);
-  for (const char next : text.substr(1, bytes - 1)) {
-    if ((next & 0xC0) != 0x80) return std::nullopt;
-    code = code << 6 | static_cast<char32_t>(next & 0x3F);
-  }
-  constexpr char32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code < 0xE000;
-  if (code < smallest[bytes] || code > 0x10FFFF || surrogate) return std::nullopt;
-  return Character{code, bytes};
-}
-
-bool is_control(char32_t code) {
-  const bool changes_direction = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  return code < 0x20 || (code >= 0x7F && code < 0xA0) || changes_direction;
-}
-
 std::string escape_controls(std::string_view text, std::string_view kept) {
   std::string result;
   while (!text.empty()) {
-    const auto first = decode_first(text);
-    const std::size_t bytes = first ? first->bytes : 1;
-    if (first && (!is_control(first->code) || kept.find(text[0]) != std::string_view::npos)) {
-      result += text.substr(0, bytes);
-    } else if (bytes == 1) {
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    const Utf8Character next = first_character(text);
+    if (next.printable || kept.find(text[0]) != std::string_view::npos) {
+      result += text.substr(0, next.bytes);
+    } else if (next.bytes == 1) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned>(next.code));
     } else {
-      result += fmt::format("\\u{:04x}", static_cast<unsigned>(first->code));
+      result += fmt::format("\\u{:04x}", static_cast<unsigned>(next.code));
     }
-    text.remove_prefix(bytes);
+    text.remove_prefix(next.bytes);
   }
   return result;
 }
@@ -97,7 +70,7 @@ std::string escape_markdown(std::string_view text) { return with_prefix_before(p
 std::string escape_dot(std::string_view text) { return with_prefix_before(printable(text), "\\\"", '\\'); }
 
 std::string escape_make(std::string_view path) {
-  return with_prefix_before(with_prefix_before(path, " #", '\\'), "$", '$');
+  return with_prefix_before(with_prefix_before(path, " #:", '\\'), "$", '$');
 }
 
 }  // namespace jink::tools

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/text/utf8.hpp"
 #include "tools/text/escape.hpp"
 #include "tools/text/units.hpp"
 
@@ -16,10 +17,6 @@ using Line = std::vector<std::string>;
 Line escaped(Line cells, std::string (*escape)(std::string_view)) {
   for (std::string& cell : cells) cell = escape(cell);
   return cells;
-}
-
-std::size_t count_characters(const std::string& utf8) {
-  return static_cast<std::size_t>(std::ranges::count_if(utf8, [](char byte) { return (byte & 0xC0) != 0x80; }));
 }
 
 }  // namespace

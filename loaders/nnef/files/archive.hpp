@@ -1,13 +1,9 @@
 // A model's folder inside a tar, read in place.
 #pragma once
 
-#include <span>
-
 #include "engine/cook/source.hpp"
 
 namespace jink::nnef {
-
-bool is_tar(std::span<const std::byte> bytes);
 
 // Fetches files relative to the archive's outermost graph.nnef, which is sure to be there.
 cook::Resolver open_tar(const cook::Bytes& tar, const graph::Limits& limits);

@@ -9,10 +9,8 @@ namespace jink::nnef {
 inline constexpr const char* graph_file = "graph.nnef";
 inline constexpr const char* quantization_file = "graph.quant";
 
-// Drops leading and repeated slashes, and every "./".
-std::string normalize_path(std::string_view path);
-
-// Where a variable is stored. Throws for a label that leaves the folder.
+// Where a variable is stored. A leading slash, which many labels have, is dropped. Throws for a label that leaves the
+// folder.
 std::string path_of_label(std::string_view label);
 
 }  // namespace jink::nnef

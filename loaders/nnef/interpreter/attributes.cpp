@@ -1,5 +1,7 @@
 #include "loaders/nnef/interpreter/attributes.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -15,8 +17,15 @@ namespace {
 template <class Number>
 std::optional<Number> parse_whole_text(std::string_view text) {
   Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+  const char* const last = text.data() + text.size();
+  const auto whole = [&](auto result) {
+    return result.ec == std::errc{} && result.ptr == last ? std::optional(number) : std::nullopt;
+  };
+  if constexpr (std::is_integral_v<Number>) {
+    return whole(std::from_chars(text.data(), last, number));
+  } else {  // Apple's standard library has no from_chars for floats.
+    return whole(fast_float::from_chars(text.data(), last, number));
+  }
 }
 
 double scalar_result(char sign, double a, double b) {

@@ -3,16 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/text/utf8.hpp"
+
 namespace jink::nnef {
 namespace {
 
 constexpr std::size_t shown_each_side = 200;  // A generated file may be a single line.
-
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
-
-std::size_t width_of(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
-}
 
 std::string without_controls(std::string_view text) {
   std::string shown(text);
@@ -28,6 +24,9 @@ Text::Text(std::string name, cook::Bytes file)
       characters_(reinterpret_cast<const char*>(file_.data.data()), file_.data.size()) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (characters_.starts_with(byte_order_mark)) characters_.remove_prefix(byte_order_mark.size());
+  if (characters_.starts_with("\xFF\xFE") || characters_.starts_with("\xFE\xFF")) {
+    graph::fail(graph::Fault::invalid_model, "{} is text in UTF-16; save it as UTF-8", name_);
+  }
 }
 
 std::string_view Text::line_before(std::string_view part) const {
@@ -37,7 +36,7 @@ std::string_view Text::line_before(std::string_view part) const {
 
 std::string Text::place_of(std::string_view part) const {
   const auto line = std::count(characters_.data(), part.data(), '\n') + 1;
-  return fmt::format("{}:{}:{}", name_, line, width_of(line_before(part)) + 1);
+  return fmt::format("{}:{}:{}", name_, line, count_characters(line_before(part)) + 1);
 }
 
 void Text::fail_at(std::string_view part, graph::Cause cause, std::string_view message) const {
@@ -46,7 +45,7 @@ void Text::fail_at(std::string_view part, graph::Cause cause, std::string_view m
   std::string_view right(part.data(), characters_.data() + characters_.size());
   right = right.substr(0, std::min(right.find_first_of("\r\n"), shown_each_side));
   graph::fail(cause, "{}: {}\n  {}{}\n  {}^", place_of(part), message, without_controls(left), without_controls(right),
-              std::string(width_of(left), ' '));
+              std::string(count_characters(left), ' '));
 }
 
 }  // namespace jink::nnef

@@ -10,15 +10,15 @@
 #include <csignal>
 #endif
 
-#include "engine/cook/files.hpp"
-#include "engine/cook/utf8_path.hpp"
+#include "engine/cook/files/gzip.hpp"
+#include "engine/cook/files/read.hpp"
+#include "engine/text/path.hpp"
 #include "jink/cook.hpp"
 #include "tests/support/errors.hpp"
 
 namespace jink::test {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::string_literals;
 using graph::Fault;
 
@@ -30,11 +30,11 @@ graph doubler(x) -> (y) {
 
 class Folder {
  public:
-  Folder() { fs::create_directories(cook::native_path(at("inner"))); }
-  ~Folder() { fs::remove_all(cook::native_path(root_)); }
+  Folder() { fs::create_directories(to_path(at("inner"))); }
+  ~Folder() { fs::remove_all(to_path(root_)); }
 
   std::string at(const std::string& name) const { return root_ + "/" + name; }
-  std::ptrdiff_t count() const { return std::distance(fs::directory_iterator(cook::native_path(root_)), {}); }
+  std::ptrdiff_t count() const { return std::distance(fs::directory_iterator(to_path(root_)), {}); }
 
   std::string write(const std::string& name, std::string_view contents) const {
     REQUIRE(jink_replace_file(at(name).c_str(), contents.data(), contents.size(), nullptr) == JINK_OK);
@@ -42,13 +42,13 @@ class Folder {
   }
 
   std::string read(const std::string& name) const {
-    std::ifstream file(cook::native_path(at(name)), std::ios::binary);
+    std::ifstream file(to_path(at(name)), std::ios::binary);
     return {std::istreambuf_iterator<char>(file), {}};
   }
 
  private:
   std::string root_ =
-      cook::utf8_of(fs::temp_directory_path()) + "/jink caf\xc3\xa9 " + std::to_string(std::random_device()());
+      to_utf8(fs::temp_directory_path()) + "/jink caf\xc3\xa9 " + std::to_string(std::random_device()());
 };
 
 jink_error refusal(std::string_view bytes, const jink_cook_options& options = {}) {
@@ -72,6 +72,8 @@ TEST_CASE("a foreign file gets one line that says what it is") {
       {"\n<!DOCTYPE html>", "web page"},
       {std::string(4096, '\0'), "unfinished download"},
       {{static_cast<const char*>(cooked.info().bytes), cooked.info().size}, "already cooked"},
+      {"\xff\xfev\0e\0"s, "UTF-16"},
+      {"v\0e\0r\0s\0i\0"s, "UTF-16"},
       {"Dear reader,", "neither ONNX nor NNEF"},
   };
   for (const auto& [bytes, words] : files) {
@@ -164,7 +166,7 @@ TEST_CASE("external data cannot leave the model's folder") {
   const Folder folder;
   const std::string outside = folder.write("outside", "out");
   folder.write("inner/a..b", "in");
-  const cook::Resolver resolve = cook::folder_resolver(folder.at("inner"), 100, [](const std::string&) {});
+  const cook::Resolver resolve = cook::folder_resolver(folder.write("inner/model", ""), 100, [](const std::string&) {});
   CHECK(resolve("./a..b")->data.size() == 2);
   CHECK(!resolve("absent"));
   for (const std::string& path : {"../outside"s, "x/../../outside"s, "..\\outside"s, outside, "C:\\outside"s}) {
@@ -180,7 +182,50 @@ TEST_CASE("external data cannot leave the model's folder") {
 #endif
 }
 
+TEST_CASE("a gzipped model cooks as the plain one does") {
+  const std::vector<std::byte> packed = cook::gzip(std::as_bytes(std::span(model_text)));
+  const Cooked plain = Cooked::from_bytes(model_text.data(), model_text.size());
+  const Cooked unpacked = Cooked::from_bytes(packed.data(), packed.size());
+  REQUIRE(unpacked);
+  CHECK(unpacked.load().info().fingerprint == plain.load().info().fingerprint);
+}
+
+TEST_CASE("no exception from a callback crosses the API") {
+  const auto throw_number = [](void*, const char*) { throw 7; };
+  check_mentions(refusal("", {.explain = throw_number}).message, "callback");
+}
+
 #ifndef _WIN32
+TEST_CASE("a model and its data may be links into one folder of blobs") {
+  const Folder folder;
+  fs::create_directory(folder.at("blobs"));
+  fs::create_symlink(folder.write("blobs/1", "model"), folder.at("inner/model"));
+  fs::create_symlink(folder.write("blobs/2", "data"), folder.at("inner/data"));
+  fs::create_symlink(folder.write("secret", "secret"), folder.at("inner/escape"));
+  const cook::Resolver resolve = cook::folder_resolver(folder.at("inner/model"), 100, [](const std::string&) {});
+  CHECK(resolve("data")->data.size() == 4);
+  check_refused(Fault::invalid_model, "by a link", [&] { resolve("escape"); });
+}
+
+TEST_CASE("a file past the limit is refused unread") {
+  const Folder folder;
+  const std::string path = folder.write("huge", "");
+  fs::resize_file(path, std::uintmax_t{1} << 40);  // It is sparse, and could never be read into memory.
+  check_refused(Fault::limit, "past the limit", [&] { cook::read_file(path, 100); });
+}
+
+TEST_CASE("a link is written through, unless its target is read-only") {
+  const Folder folder;
+  const std::string target = folder.write("target", "old");
+  fs::create_symlink(target, folder.at("link"));
+  folder.write("link", "new");
+  fs::permissions(target, fs::perms::owner_read);
+  jink_error error{};
+  CHECK(jink_replace_file(folder.at("link").c_str(), "x", 1, &error) == JINK_ERROR_FILE);
+  check_mentions(error.message, "read-only");
+  CHECK(folder.read("target") == "new");
+}
+
 TEST_CASE("a write that runs out of room leaves the old file, and nothing else") {
   const Folder folder;
   const std::string path = folder.write("model.jink", "old"), contents(100'000, 'n');

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "loaders/nnef/files/gzip.hpp"
+#include "engine/cook/files/gzip.hpp"
 #include "loaders/nnef/files/tensor_file.hpp"
 #include "loaders/nnef/nnef.hpp"
 #include "tests/loaders/nnef/folder.hpp"
@@ -26,10 +26,10 @@ std::string tar_of(const Folder& folder, const std::string& prefix = "") {
     const auto bytes = std::as_bytes(std::span(contents));
     files.push_back({prefix + path, {bytes.begin(), bytes.end()}});
   }
-  return text_of(nnef::to_tar(files));
+  return text_of(cook::write_tar(files));
 }
 
-std::string gzipped(const std::string& contents) { return text_of(nnef::gzip(std::as_bytes(std::span(contents)))); }
+std::string gzipped(const std::string& contents) { return text_of(cook::gzip(std::as_bytes(std::span(contents)))); }
 
 void check_archive(const std::string& contents) {
   const cook::Bytes file = file_of(contents);
@@ -61,6 +61,26 @@ TEST_CASE("every container loads the same") {
     folder["._graph.nnef"] = folder["._w.dat"] = folder["inner/graph.nnef"] = "\0\5\26\7"s;
     check_archive(tar_of(folder, prefix));
   }
+}
+
+// The entry with another kind in its header, and the checksum to match.
+std::string entry_of_kind(char kind, const std::string& path, const std::string& contents) {
+  std::string entry = tar_of({{path, contents}});
+  entry.resize(entry.size() - 1024);
+  entry[156] = kind;
+  return entry.replace(148, 7, fmt::format("{:07o}", std::stoi(entry.substr(148, 7), nullptr, 8) + kind - '0'));
+}
+
+TEST_CASE("pax paths, hard links and folders in a tar are understood") {
+  const Folder folder = adding("w", "w.dat");
+  const std::string graph = tar_of({{"graph.nnef", folder.at("graph.nnef")}});
+  const std::string stored = entry_of_kind('0', "stored", folder.at("w.dat"));
+  check_archive(entry_of_kind('5', "a/", "") + entry_of_kind('x', "pax", "11 mtime=0\n14 path=w.dat\n") + stored +
+                graph);
+  check_archive(stored + entry_of_kind('K', "long", "stored") + entry_of_kind('1', "w.dat", "") + graph);
+  check_refused_file(entry_of_kind('x', "pax", "99 path=w\n") + graph, Fault::invalid_model, "damaged");
+  check_refused_file(entry_of_kind('S', "w.dat", "") + graph, Fault::unsupported, "sparse");
+  check_refused_file("G" + graph.substr(1), Fault::invalid_model, "damaged");
 }
 
 TEST_CASE("labels may be odd or long, but may not leave the folder") {

@@ -31,7 +31,7 @@ std::string graph_text(const graph::Graph& graph) { return text_of(nnef::write(g
 void check_round_trip(const Layer& layer) {
   const graph::Graph graph = graph_of(layer);
   INFO(graph_text(graph));
-  const auto source = nnef::open(file_of(text_of(nnef::to_tar(nnef::write(graph)))), {}, {});
+  const auto source = nnef::open(file_of(text_of(cook::write_tar(nnef::write(graph)))), {}, {});
   check_tensor(outputs_of(*source, {image}).at(0), graph::evaluate(graph, {&image, 1}).at(0));
 }
 

@@ -27,6 +27,13 @@ if(TARGET jink::cook)
   add_test(NAME editor COMMAND editor "${PROJECT_SOURCE_DIR}/external data/policy.onnx" assets/policy.jink)
 endif()
 
+if(TARGET jink::cook_shared)
+  add_executable(editor_shared editor.cpp)
+  target_link_libraries(editor_shared PRIVATE jink::cook_shared)
+  jink_cook(editor_shared MODEL "external data/policy.onnx" OUTPUT assets/shared.jink EMBED bytes)
+  add_test(NAME editor_shared COMMAND editor_shared "${PROJECT_SOURCE_DIR}/external data/policy.onnx" assets/shared.jink)
+endif()
+
 if(TARGET jink::shared)
   add_executable(minimal_shared examples/minimal/main.c)
   target_link_libraries(minimal_shared PRIVATE jink::shared)

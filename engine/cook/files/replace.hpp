@@ -6,18 +6,15 @@
 #include <string>
 #include <string_view>
 
+#include "engine/cook/files/tar.hpp"
+
 namespace jink::cook {
 
-// A link is followed, and a device or a pipe is simply written to.
+// A link is followed, unless it leads to a read-only file, which is an error. A device or a pipe is simply written to.
 void replace_file(const std::string& path, std::span<const std::byte> contents);
 
-struct FolderEntry {
-  std::string name;
-  std::span<const std::byte> contents;
-};
-
 // Replaces only a folder that is empty, or holds the file `marker` and nothing else but files that are `expendable`.
-void replace_folder(const std::string& path, std::span<const FolderEntry> entries, const char* marker,
+void replace_folder(const std::string& path, std::span<const File> files, const char* marker,
                     bool (*expendable)(std::string_view name));
 
 }  // namespace jink::cook

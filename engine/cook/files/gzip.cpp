@@ -1,4 +1,4 @@
-#include "loaders/nnef/files/gzip.hpp"
+#include "engine/cook/files/gzip.hpp"
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
-namespace jink::nnef {
+namespace jink::cook {
 namespace {
 
 using graph::fail;
@@ -33,7 +34,8 @@ int advance(z_stream& stream, std::span<const std::byte>& from, std::span<std::b
   return status;
 }
 
-// Gives the expanded size. What does not fit `buffer` is only counted, so an endless stream costs no memory.
+// Gives the expanded size, or a size past `limit`. What does not fit `buffer` is only counted, so an endless stream
+// costs no memory.
 std::size_t expand(std::span<const std::byte> compressed, std::span<std::byte> buffer, std::size_t limit) {
   z_stream stream{};
   if (inflateInit2(&stream, gzip_window_bits) != Z_OK) throw std::bad_alloc();
@@ -44,10 +46,7 @@ std::size_t expand(std::span<const std::byte> compressed, std::span<std::byte> b
     const std::size_t room = buffer.size();
     const int status = advance(stream, compressed, buffer, inflate, Z_NO_FLUSH);
     size += room - buffer.size();
-    if (size > limit) {
-      fail(Fault::limit, "the archive expands to more than its limit of {} bytes: if it is sound, gunzip it first",
-           limit);
-    }
+    if (size > limit) return size;
     if (status == Z_STREAM_END) {
       if (!is_gzip(compressed)) return size;
       inflateReset(&stream);
@@ -70,13 +69,20 @@ bool is_gzip(std::span<const std::byte> bytes) {
   return bytes.size() >= 2 && bytes[0] == std::byte{0x1F} && bytes[1] == std::byte{0x8B};
 }
 
-cook::Bytes gunzip(std::span<const std::byte> stream, const graph::Limits& limits) {
+Bytes gunzip(std::span<const std::byte> stream, const graph::Limits& limits) {
   const std::size_t limit = std::min(static_cast<std::size_t>(limits.file_bytes),
                                      std::max(always_allowed_bytes, stream.size() * largest_ratio));
   std::size_t capacity = claimed_size(stream) <= limit ? claimed_size(stream) : 0;
   while (true) {
     const std::shared_ptr<std::byte> memory = graph::allocate_uninitialized(capacity);
     const std::size_t size = expand(stream, {memory.get(), capacity}, limit);
+    if (size > limit && std::cmp_equal(limit, limits.file_bytes)) {
+      fail(graph::Limit::file_bytes, "the gzip stream expands to more than the limit of {} bytes", limit);
+    }
+    if (size > limit) {
+      fail(Fault::limit, "the gzip stream expands to more than its limit of {} bytes: if it is sound, gunzip it first",
+           limit);
+    }
     if (size <= capacity) return {memory, {memory.get(), size}};
     capacity = size;
   }
@@ -101,4 +107,4 @@ std::vector<std::byte> gzip(std::span<const std::byte> bytes) {
   return compressed;
 }
 
-}  // namespace jink::nnef
+}  // namespace jink::cook

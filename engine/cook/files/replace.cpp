@@ -1,4 +1,4 @@
-#include "engine/cook/replace.hpp"
+#include "engine/cook/files/replace.hpp"
 
 #include <cerrno>
 #include <cstdio>
@@ -11,12 +11,10 @@
 #endif
 
 #include "engine/cook/graph/error.hpp"
-#include "engine/cook/utf8_path.hpp"
+#include "engine/text/path.hpp"
 
 namespace jink::cook {
 namespace {
-
-namespace fs = std::filesystem;
 
 #ifdef _WIN32
 std::FILE* open_to_write(const fs::path& path) { return _wfopen(path.c_str(), L"wb"); }
@@ -26,7 +24,7 @@ std::FILE* open_to_write(const fs::path& path) { return std::fopen(path.c_str(),
 bool flush_to_disk(std::FILE* file) { return fsync(fileno(file)) == 0; }
 #endif
 
-void write(const fs::path& path, std::span<const std::byte> contents, bool durable = true) {
+void write_contents(const fs::path& path, std::span<const std::byte> contents, bool durable = true) {
   std::FILE* const file = open_to_write(path);
   if (!file) throw std::system_error(errno, std::generic_category());
   const bool written = (contents.empty() || std::fwrite(contents.data(), contents.size(), 1, file) == 1) &&
@@ -59,8 +57,14 @@ class Temporary {
 template <class Action>
 void writing(const std::string& path, Action action) {
   try {
-    const fs::path named = native_path(path);
+    const fs::path named = to_path(path);
     const bool resolvable = fs::is_regular_file(named) || fs::is_directory(named);
+    // Caches and package stores share their files through links, and protect them this way.
+    if (resolvable && fs::is_symlink(named) &&
+        (fs::status(named).permissions() & fs::perms::owner_write) == fs::perms::none) {
+      fail(graph::Fault::io, "cannot write '{}': it is a link to '{}', which is read-only; remove the link first", path,
+           to_utf8(fs::canonical(named)));
+    }
     action(resolvable ? fs::canonical(named) : named);
   } catch (const std::system_error& error) {
     fail(graph::Fault::io, "cannot write '{}': {}", path, error.code().message());
@@ -72,28 +76,28 @@ void writing(const std::string& path, Action action) {
 void replace_file(const std::string& path, std::span<const std::byte> contents) {
   writing(path, [&](const fs::path& target) {
     const fs::file_status old = fs::status(target);
-    if (fs::exists(old) && !fs::is_regular_file(old)) return write(target, contents, false);
+    if (fs::exists(old) && !fs::is_regular_file(old)) return write_contents(target, contents, false);
     const Temporary next(target);
-    write(next.path(), contents);
+    write_contents(next.path(), contents);
     std::error_code ignored;  // Not every file system has permissions.
     if (fs::exists(old)) fs::permissions(next.path(), old.permissions(), ignored);
     fs::rename(next.path(), target);
   });
 }
 
-void replace_folder(const std::string& path, std::span<const FolderEntry> entries, const char* marker,
+void replace_folder(const std::string& path, std::span<const File> files, const char* marker,
                     bool (*expendable)(std::string_view name)) {
   writing(path, [&](fs::path target) {
     if (!target.has_filename()) target = target.parent_path();
     const bool exists = fs::exists(target);
     for (const fs::directory_entry& entry : exists ? fs::directory_iterator(target) : fs::directory_iterator()) {
-      const std::string name = utf8_of(entry.path().filename());
+      const std::string name = to_utf8(entry.path().filename());
       if (entry.is_regular_file() && (name == marker || (expendable(name) && fs::exists(target / marker)))) continue;
       fail(graph::Fault::io, "cannot replace the folder '{}', which also holds '{}'", path, name);
     }
     const Temporary next(target), old(target);
     fs::create_directory(next.path());
-    for (const FolderEntry& entry : entries) write(next.path() / native_path(entry.name), entry.contents);
+    for (const File& file : files) write_contents(next.path() / to_path(file.path), file.contents);
 
     if (exists) fs::rename(target, old.path());
     std::error_code problem;

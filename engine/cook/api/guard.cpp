@@ -1,4 +1,4 @@
-#include "engine/cook/guard.hpp"
+#include "engine/cook/api/guard.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,6 +9,7 @@
 
 #include "engine/cook/graph/error.hpp"
 #include "engine/platform/status.hpp"
+#include "engine/text/utf8.hpp"
 
 namespace jink::cook {
 namespace {
@@ -23,28 +24,21 @@ jink_status status_of(graph::Fault fault) {
   }
 }
 
-// The nearest place at or before `at` where a UTF-8 character may begin.
+// The nearest place at or before `at` where a character begins.
 std::size_t character_start(std::string_view text, std::size_t at) {
-  for (int back = 0; back < 3 && at < text.size() && (text[at] & 0xc0) == 0x80; ++back) --at;
-  return std::min(at, text.size());
+  while (at > 0 && continues_character(text[at])) --at;
+  return at;
 }
 
-// Keeps line breaks, as where a parser shows its place. `compose` cleans short phrases, so it gets the text in pieces.
+// Keeps line breaks, as where a parser shows its place.
 std::string printable(std::string_view text) {
-  std::string line;
+  std::string cleaned;
   while (!text.empty()) {
-    if (text.front() == '\n') {
-      line += '\n';
-      text.remove_prefix(1);
-    }
-    char cleaned[128];
-    const std::string_view most = text.substr(0, character_start(text, sizeof cleaned - 1));
-    const std::string piece(most.substr(0, most.find('\n')));
-    compose(cleaned, {piece.c_str()});
-    line += cleaned;
-    text.remove_prefix(piece.size());
+    const Utf8Character next = first_character(text);
+    cleaned += next.printable || next.code == '\n' ? text.substr(0, next.bytes) : "?";
+    text.remove_prefix(next.bytes);
   }
-  return line;
+  return cleaned;
 }
 
 // In the order of graph::Limit.
@@ -119,6 +113,8 @@ jink_status guard(const jink_cook_options* options, jink_error* error, const std
     }
   } catch (const std::bad_alloc&) {
     return jink::fail(error, JINK_ERROR_MEMORY, {"out of memory"});
+  } catch (...) {
+    return jink::fail(error, JINK_ERROR_ARGUMENT, {"a callback of the host threw an exception"});
   }
 }
 

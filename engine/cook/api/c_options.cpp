@@ -1,4 +1,4 @@
-#include "engine/cook/c_options.hpp"
+#include "engine/cook/api/c_options.hpp"
 
 #include <algorithm>
 #include <limits>

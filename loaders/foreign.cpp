@@ -1,10 +1,9 @@
-#include "loaders/open.hpp"
+#include "loaders/foreign.hpp"
 
+#include <algorithm>
 #include <string_view>
 
 #include "jink/model.h"
-#include "loaders/nnef/nnef.hpp"
-#include "loaders/onnx/onnx.hpp"
 
 namespace jink::loaders {
 namespace {
@@ -19,6 +18,7 @@ struct Mark {
 
 constexpr const char* web_page = "a web page or XML, not a model; download the raw file";
 constexpr const char* pickle = "a Python pickle, such as an old PyTorch checkpoint; export the model to ONNX";
+constexpr const char* utf16 = "text in UTF-16; save it as UTF-8";
 
 constexpr Mark marks[] = {
     {0, "\x89HDF", "HDF5, such as Keras weights; export the model to ONNX"},
@@ -37,6 +37,8 @@ constexpr Mark marks[] = {
      "7zXZ",
      "compressed with xz; unpack it first"},
     {0, "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first"},
+    {0, "v\0e\0r\0s\0"sv, utf16},
+    {0, "\0v\0e\0r\0s"sv, utf16},
     {0, "BZh", "compressed with bzip2; unpack it first"},
     {0, "7z\xbc\xaf", "a 7z archive; unpack it first"},
 };
@@ -52,10 +54,16 @@ const char* describe_zip(std::string_view head) {
   return "a zip archive, such as a PyTorch, Keras or Stable-Baselines3 checkpoint; export the model to ONNX";
 }
 
-// What a file is that no loader takes, to follow "the file is".
-const char* describe(std::span<const std::byte> file) {
+}  // namespace
+
+bool is_git_lfs_pointer(std::span<const std::byte> file) {
+  return head_of(file).starts_with("version https://git-lfs");
+}
+
+const char* describe_foreign(std::span<const std::byte> file) {
   const std::string_view head = head_of(file);
   if (head.empty()) return "empty";
+  if (is_git_lfs_pointer(file)) return "a Git LFS pointer, not the model itself; run `git lfs pull`";
   if (jink_is_cooked(file.data(), file.size())) return "already cooked; run it as it is, or cook its source";
   for (const Mark& mark : marks) {
     if (head.size() > mark.offset && head.substr(mark.offset).starts_with(mark.bytes)) return mark.meaning;
@@ -69,19 +77,6 @@ const char* describe(std::span<const std::byte> file) {
   if (text.starts_with('{')) return "JSON, not a model";
   if (text.starts_with("ir_version")) return "ONNX in protobuf's text format; save it in the binary format";
   return head.size() < 8 ? "too short to be a model" : "neither ONNX nor NNEF";
-}
-
-}  // namespace
-
-std::unique_ptr<cook::Source> open(const cook::Bytes& file, const cook::Resolver& resolver,
-                                   const graph::Limits& limits) {
-  if (head_of(file.data).starts_with("version https://git-lfs")) {  // It begins as a graph.nnef does.
-    fail(graph::Fault::invalid_model, "the file is a Git LFS pointer, not the model itself; run `git lfs pull`");
-  }
-  if (const std::optional<cook::Bytes> inner = nnef::unwrap_onnx(file)) return onnx::open(*inner, resolver, limits);
-  if (nnef::recognize(file.data)) return nnef::open(file, resolver, limits);
-  if (onnx::recognize(file.data)) return onnx::open(file, resolver, limits);
-  fail(graph::Fault::invalid_model, "the file is {}", describe(file.data));
 }
 
 }  // namespace jink::loaders
