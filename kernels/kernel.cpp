@@ -26,7 +26,7 @@ std::optional<Footprint> footprint(const Layout& layout) {
 
 const Kernel* find_kernel(Primitive primitive) {
   switch (primitive) {
-    case Primitive::repeat: return nullptr;
+    case Primitive::control: return nullptr;
     case Primitive::copy: return &copy_kernel;
     case Primitive::border: return &border_kernel;
     case Primitive::expression: return &expression_kernel;

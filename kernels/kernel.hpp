@@ -22,8 +22,7 @@ namespace jink::kernels {
 
 // Cooked files store these numbers, so new ones go at the end. primitives.hpp describes each one's operands.
 enum class Primitive : std::uint8_t {
-  // No kernel, and no operands. Its parameters are {count, length}: the next `length` steps run `count` times.
-  repeat,
+  control,  // No kernel: a repeat, a check and the like, which the runtime carries out itself.
   copy,
   border,
   expression,
@@ -125,7 +124,7 @@ struct Kernel {
   void (*describe)(const void* prepared, std::uint32_t variant, std::span<char> text);
 };
 
-// Null for `repeat`, and for a primitive that this version does not know.
+// Null for `control`, and for a primitive that this version does not know.
 const Kernel* find_kernel(Primitive primitive);
 
 }  // namespace jink::kernels

@@ -3,6 +3,7 @@ find_path(JINK_DOCTEST_INCLUDE_DIR doctest/doctest.h REQUIRED CMAKE_FIND_ROOT_PA
 add_library(jink_test_main OBJECT main.cpp)
 jink_set_flags(jink_test_main)
 target_include_directories(jink_test_main SYSTEM PUBLIC ${JINK_DOCTEST_INCLUDE_DIR})
+target_link_libraries(jink_test_main PUBLIC jink_schema) # The runtime's own headers include it.
 target_compile_definitions(jink_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
   target_compile_options(jink_test_main PUBLIC -Wno-c2y-extensions) # doctest's macros use __COUNTER__.
@@ -46,7 +47,7 @@ if(JINK_BUILD_COOK)
   jink_find_joined_sources(sources support/samples)
   add_library(jink_test_samples STATIC ${sources})
   jink_set_flags(jink_test_samples)
-  target_link_libraries(jink_test_samples PUBLIC jink::cook fmt::fmt)
+  target_link_libraries(jink_test_samples PUBLIC jink::cook jink_schema fmt::fmt)
 
   jink_add_tests(runtime FOLDERS engine/format engine/runtime/plan engine/runtime/run support/heap LINK jink_test_samples)
 

@@ -16,15 +16,20 @@ enum class Batching : std::uint8_t { axis, stacked, none };  // As jink_batching
 struct Slot {
   std::string name;
   graph::Type type = graph::Type::f32;
-  graph::Shape shape;
+  graph::Shape shape;  // An input depends on no computed length.
   Batching batching = Batching::stacked;
   std::size_t batch_axis = 0;
 
   bool operator==(const Slot&) const = default;
 };
 
+// Kept state is laid out by the cook and updated in place. It has a fixed shape and an integer type, whose size is the
+// alignment that its operands get. Steps read and write only the output. The runtime copies the input there first, if
+// the caller's two buffers differ.
 struct StatePair {
   std::size_t input, output;
+  bool kept = false;
+  std::uint64_t undo_bytes = 0;  // Of kept state: restoring this many bytes at its start takes a run back.
 };
 
 struct NoiseInput {

@@ -122,6 +122,7 @@ jink_status check_contents(std::span<const std::byte> bytes, const linalg::Isa& 
   file.model = schema::GetModel(structure.data());
 
   if (const jink_status status = check_blobs(file, error)) return status;
+  if (const jink_status status = check_formulas(*file.model, error)) return status;
   if (const jink_status status = check_signature(*file.model, limits, error)) return status;
   if (const jink_status status = check_steps(file, limits, error)) return status;
   if (check_weights && checksum(file.weights) != file.header.weights_checksum) {

@@ -26,8 +26,9 @@ jink_load_limits resolve(const jink_load_limits& limits);
 [[nodiscard]] jink_status check_header(std::span<const std::byte> bytes, const jink_load_limits& limits,
                                        jink_error* error);
 
-// Checks the rest, on aligned bytes that have passed `check_header`. If it succeeds, every operand of every step stays
-// inside its memory in every iteration. Whether a step's operands fit each other is for its kernel to say.
+// Checks the rest, on aligned bytes that have passed `check_header`. If it succeeds, every fixed operand of a kernel
+// stays inside its memory in every iteration. Other operands get the same check, `StepView::check_reach`, once their
+// lengths are known. Whether a step's operands fit each other is for its kernel to say.
 [[nodiscard]] jink_status check_contents(std::span<const std::byte> bytes, const linalg::Isa& isa,
                                          const jink_load_limits& limits, bool check_weights, File& file,
                                          jink_error* error);
@@ -44,10 +45,20 @@ std::uint32_t count(const flatbuffers::Vector<Element>* vector) {
   return vector ? vector->size() : 0;
 }
 
-// The size of one row of a checked tensor.
+// The FlatBuffers verifier checks a vector's alignment only for its length field.
+template <class Element>
+bool is_aligned_vector(const flatbuffers::Vector<Element>* vector) {
+  return count(vector) == 0 ||
+         reinterpret_cast<std::uintptr_t>(vector->Data()) % alignof(std::remove_pointer_t<Element>) == 0;
+}
+
+inline const char* text_of(const flatbuffers::String* text) { return text ? text->c_str() : ""; }
+
+// The size of one row of a checked tensor, at its largest.
 std::uint64_t row_bytes(const schema::Tensor& tensor);
 
-// The two halves of `check_contents`, once the FlatBuffer is known to be sound.
+// The parts of `check_contents`, in order, once the FlatBuffer is known to be sound.
+[[nodiscard]] jink_status check_formulas(const schema::Model& model, jink_error* error);
 [[nodiscard]] jink_status check_signature(const schema::Model& model, const jink_load_limits& limits,
                                           jink_error* error);
 [[nodiscard]] jink_status check_steps(const File& file, const jink_load_limits& limits, jink_error* error);

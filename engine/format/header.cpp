@@ -9,8 +9,8 @@ namespace jink::format {
 
 static_assert(std::endian::native == std::endian::little, "cooked files are used in place");
 
-void seal(std::span<std::byte> file, std::size_t weights_offset) {
-  const Header header{.magic = magic, .version = version, .weights_offset = weights_offset};
+void seal(std::span<std::byte> file, std::size_t weights_offset, std::uint32_t file_version) {
+  const Header header{.magic = magic, .version = file_version, .weights_offset = weights_offset};
   std::memcpy(file.data(), &header, sizeof header);
   reseal(file);
 }

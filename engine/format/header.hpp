@@ -12,8 +12,9 @@
 
 namespace jink::format {
 
-// Raised when a file may hold something that an older runtime must not ignore.
-inline constexpr std::uint32_t version = 1;
+// The newest that this release reads. It is raised when a file may hold something that an older runtime must not
+// ignore. A file has the lowest version that can hold it.
+inline constexpr std::uint32_t version = 2;
 
 // Of the structure, the weights and each blob.
 inline constexpr std::size_t alignment = 64;
@@ -36,7 +37,7 @@ static_assert(sizeof(Header) == alignment);
 inline constexpr std::size_t checksummed_from = offsetof(Header, version);
 
 // Writes the header of a file whose structure and weights are in place.
-void seal(std::span<std::byte> file, std::size_t weights_offset);
+void seal(std::span<std::byte> file, std::size_t weights_offset, std::uint32_t file_version);
 
 // Makes the size and the checksums of any bytes right, as far as their header allows, so that tests and fuzzers reach
 // the checks behind those.

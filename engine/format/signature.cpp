@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/format/file.hpp"
+#include "engine/format/formulas.hpp"
 #include "engine/platform/status.hpp"
 #include "kernels/random.hpp"
 
@@ -12,11 +13,7 @@ constexpr std::uint32_t max_rank = 32;
 constexpr std::uint64_t absurd_bytes = std::uint64_t{1} << 62;
 
 bool is_valid(const schema::Tensor& tensor) {
-  // The FlatBuffers verifier checks a vector's alignment only for its length field.
-  if (reinterpret_cast<std::uintptr_t>(tensor.shape()->Data()) % alignof(std::int64_t) != 0 &&
-      tensor.shape()->size() != 0) {
-    return false;
-  }
+  if (!is_aligned_vector(tensor.shape())) return false;
   const auto shape = elements(tensor.shape());
   return tensor.type() < kernels::type_count && shape.size() <= max_rank &&
          std::ranges::all_of(
@@ -25,12 +22,24 @@ bool is_valid(const schema::Tensor& tensor) {
          (tensor.batching() != schema::Batching::axis || tensor.batch_axis() < shape.size());
 }
 
+// An input's shape must be known before the run.
+bool has_valid_formulas(const schema::Tensor& tensor, const Formulas& formulas, bool is_input) {
+  const auto axes = elements(tensor.formulas());
+  if (axes.size() != count(tensor.formula_texts())) return false;
+  if (axes.empty()) return true;
+  const auto exists = [&](Formula formula) { return formulas.has(formula); };
+  return axes.size() == count(tensor.shape()) && !tensor.kept() && std::ranges::all_of(axes, exists) &&
+         (!is_input || formulas.dependence(tensor) != Dependence::computed);
+}
+
 jink_status check_tensors(const schema::Model& model, const jink_load_limits& limits, jink_error* error) {
   std::uint64_t total = model.arena_bytes();
   if (total % alignment != 0) return fail_damaged(error, "its arena is misaligned");
   for (const auto* tensors : {model.inputs(), model.outputs()}) {
     for (const schema::Tensor* tensor : *tensors) {
-      if (!is_valid(*tensor)) return fail_damaged(error, "an input or an output has an invalid type or shape");
+      if (!is_valid(*tensor) || !has_valid_formulas(*tensor, Formulas(model), tensors == model.inputs())) {
+        return fail_damaged(error, "an input or an output has an invalid type or shape");
+      }
       if (total <= limits.arena_bytes) total += row_bytes(*tensor);
     }
   }
@@ -42,7 +51,8 @@ bool is_valid(const schema::State& state, const schema::Model& model) {
   if (state.input() >= count(model.inputs()) || state.output() >= count(model.outputs())) return false;
   const schema::Tensor& input = *model.inputs()->Get(state.input());
   const schema::Tensor& output = *model.outputs()->Get(state.output());
-  return input.type() == output.type() && row_bytes(input) == row_bytes(output);
+  return input.type() == output.type() && row_bytes(input) == row_bytes(output) && input.kept() == output.kept() &&
+         output.undo_bytes() <= row_bytes(output);
 }
 
 bool is_valid(const schema::Noise& noise, const schema::Model& model) {

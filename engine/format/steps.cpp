@@ -2,106 +2,184 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "engine/platform/status.hpp"
 
 namespace jink::format {
 namespace {
 
+using schema::Space;
+
 static_assert(sizeof(schema::Axis) == sizeof(kernels::Axis) && alignof(schema::Axis) == alignof(kernels::Axis));
 
-// The memory behind an operand.
-struct Region {
-  std::uint64_t bytes;
-  std::size_t alignment;
-  bool writable;
-};
+constexpr const char* invalid_layout = "an operand has an invalid type or shape";
+constexpr const char* misaligned = "an operand is misaligned";
 
-std::optional<Region> port_region(const flatbuffers::Vector<flatbuffers::Offset<schema::Tensor>>& tensors,
-                                  std::uint32_t index, bool writable) {
-  if (index >= tensors.size()) return {};
-  const schema::Tensor& tensor = *tensors.Get(index);
-  return Region{row_bytes(tensor), kernels::size_of(static_cast<kernels::Type>(tensor.type())), writable};
+// The input or output that an operand lies in, or null.
+const schema::Tensor* port_of(const schema::Operand& operand, const schema::Model& model) {
+  if (operand.space() != Space::input && operand.space() != Space::output) return nullptr;
+  const auto* tensors = operand.space() == Space::input ? model.inputs() : model.outputs();
+  return operand.index() < tensors->size() ? tensors->Get(operand.index()) : nullptr;
 }
 
-std::optional<Region> region_of(const schema::Operand& operand, const schema::Model& model) {
-  switch (operand.space()) {
-    case schema::Space::arena: return Region{model.arena_bytes(), alignment, true};
-    case schema::Space::input: return port_region(*model.inputs(), operand.index(), false);
-    case schema::Space::output: return port_region(*model.outputs(), operand.index(), true);
-    case schema::Space::weights:
-      if (operand.index() >= model.blobs()->size()) return {};
-      return Region{model.blobs()->Get(operand.index())->bytes(), alignment, false};
-  }
-  return {};
+// The size of the memory behind an operand.
+std::uint64_t memory_bytes(const schema::Operand& operand, const schema::Model& model, const std::size_t* port_bytes) {
+  if (operand.space() == Space::arena) return model.arena_bytes();
+  if (operand.space() == Space::weights) return model.blobs()->Get(operand.index())->bytes();
+  if (!port_bytes) return row_bytes(*port_of(operand, model));
+  return port_bytes[(operand.space() == Space::output ? model.inputs()->size() : 0) + operand.index()];
 }
 
-// Returns null, or what is wrong. Each term is bounded before it joins a sum, so nothing overflows.
-const char* check_operand(const schema::Operand& operand, const schema::Model& model, bool written,
-                          std::uint32_t iterations) {
-  const std::optional<Region> region = region_of(operand, model);
-  if (!region) return "an operand names memory that does not exist";
-  if (written && !region->writable) return "it writes to the weights or to an input";
-
-  const kernels::Layout layout = layout_of(operand);
-  const std::optional<kernels::Footprint> footprint = kernels::footprint(layout);
-  if (!footprint) return "an operand has an invalid type or shape";
-
-  const auto element = static_cast<std::int64_t>(kernels::size_of(layout.type));
-  const std::int64_t offset = operand.offset();
-  const std::int64_t stride = operand.iteration_stride();
-  if (kernels::size_of(layout.type) > region->alignment || ((offset | stride) & (element - 1)) != 0) {
-    return "an operand is misaligned";
+// All that can be checked without an operand's numbers. Returns null, or what is wrong.
+const char* check_form(const schema::Operand& operand, const schema::Model& model, bool written) {
+  const Space space = operand.space();
+  const schema::Tensor* port = port_of(operand, model);
+  if (!port && space != Space::arena && (space != Space::weights || operand.index() >= model.blobs()->size())) {
+    return "an operand names memory that does not exist";
   }
+  if (written && space != Space::arena && space != Space::output) return "it writes to the weights or to an input";
+  if (space == Space::input && port->kept()) return "it reads kept state from the input";
 
-  const auto size = static_cast<std::int64_t>(region->bytes);
-  const bool bounded = offset >= 0 && offset <= size && footprint->begin >= -size && footprint->end <= size &&
-                       stride >= INT32_MIN && stride <= INT32_MAX;
-  const std::int64_t travel = bounded ? stride * (iterations - 1) : 0;
-  if (!bounded || offset + footprint->begin + std::min<std::int64_t>(travel, 0) < 0 ||
-      offset + footprint->end + std::max<std::int64_t>(travel, 0) > size) {
-    return "an operand reaches outside its memory";
+  const auto axis_formulas = elements(operand.axis_formulas());
+  if (operand.type() >= kernels::type_count || count(operand.axes()) > kernels::max_axes ||
+      (!axis_formulas.empty() && axis_formulas.size() != count(operand.axes()))) {
+    return invalid_layout;
   }
-  return nullptr;
+  const auto size_of = [](std::uint8_t type) { return kernels::size_of(static_cast<kernels::Type>(type)); };
+  if (port && size_of(operand.type()) > size_of(port->type())) return misaligned;
+
+  Formula highest = std::max(operand.offset_formula(), operand.iteration_stride_formula());
+  for (const schema::AxisFormulas& axis : axis_formulas) highest = std::max({highest, axis.extent(), axis.stride()});
+  return Formulas(model).has(highest) ? nullptr : "an operand names a formula that does not exist";
 }
 
-const char* check_operands(const schema::Step& step, const schema::Model& model, std::uint32_t iterations) {
+const char* check_forms(const schema::Step& step, const schema::Model& model) {
   const std::uint32_t operands = count(step.operands());
-  if (operands > kernels::max_operands || step.outputs() < 1 || step.outputs() > operands) {
+  if (operands > kernels::max_operands || (!is_control(step) && (step.outputs() < 1 || step.outputs() > operands))) {
     return "it has a wrong number of operands";
   }
   for (std::uint32_t index = 0; index < operands; ++index) {
-    const char* fault = check_operand(*step.operands()->Get(index), model, index < step.outputs(), iterations);
-    if (fault) return fault;
+    if (const char* fault = check_form(*step.operands()->Get(index), model, index < step.outputs())) return fault;
   }
   return nullptr;
 }
 
-const char* enter_repeat(const schema::Step& step, std::uint32_t index, Nesting& nesting) {
-  const auto parameters = elements(step.parameters());
-  if (count(step.operands()) != 0 || parameters.size() != 2 || parameters[0] < 1 || parameters[1] < 0) {
-    return "a repeat takes a count and a length";
+// Returns null, or what is wrong. It enters the step's region, if there is one.
+const char* check_step(std::uint32_t index, const schema::Model& model, Nesting& nesting) {
+  const schema::Step& step = *model.steps()->Get(index);
+  if (const char* fault = check_forms(step, model)) return fault;
+  if (!is_control(step)) {
+    if (dependence_of(step, model, nesting).addresses != Dependence::fixed) return nullptr;
+    return StepView(step, {}).check_reach(model, {0, nesting.count() - 1});
   }
-  const std::uint32_t end = index + 1 + static_cast<std::uint32_t>(parameters[1]);
-  if (end > nesting.end()) return "a repeat outlasts the steps around it";
-  if (nesting.depth() == max_nesting) return "repeats are nested too deeply";
-  nesting.enter(end, static_cast<std::uint32_t>(parameters[0]));
+
+  if (const char* fault = check_control(step, model)) return fault;
+  const Control control = control_of(step);
+  if (!control.is_region()) return nullptr;
+  if (index + 1 + control.steps > nesting.end()) return "a region outlasts the steps around it";
+  if (control.steps == 0 && !control.is_plain_repeat) return "a region is empty";
+  if (nesting.depth() == max_nesting) return "regions are nested too deeply";
+  nesting.enter(index, control, Formulas(model));
   return nullptr;
 }
 
 }  // namespace
 
-kernels::Layout layout_of(const schema::Operand& operand) {
-  const auto axes = elements(operand.axes());
-  return {static_cast<kernels::Type>(operand.type()),
-          {reinterpret_cast<const kernels::Axis*>(axes.data()), axes.size()}};
-}
-
-StepView::StepView(const schema::Step& step) {
+StepView::StepView(const schema::Step& step, const Sizes& sizes) : step_(step) {
   const std::uint32_t operands = count(step.operands());
-  for (std::uint32_t index = 0; index < operands; ++index) layouts_[index] = layout_of(*step.operands()->Get(index));
+  for (std::uint32_t index = 0; index < operands; ++index) {
+    const schema::Operand& operand = *step.operands()->Get(index);
+    const auto written = elements(operand.axes());
+    const auto formulas = elements(operand.axis_formulas());
+    for (std::size_t axis = 0; axis < formulas.size(); ++axis) {
+      const std::int64_t extent = sizes(formulas[axis].extent(), written[axis].extent());
+      const std::int64_t stride = sizes(formulas[axis].stride(), written[axis].stride());
+      const bool fits = std::in_range<std::int32_t>(extent) && std::in_range<std::int32_t>(stride);
+      axes_[index][axis] = {fits ? static_cast<std::int32_t>(extent) : -1, static_cast<std::int32_t>(stride)};
+      is_empty_ |= extent == 0;
+    }
+    const auto* axes = formulas.empty() ? reinterpret_cast<const kernels::Axis*>(written.data()) : axes_[index];
+    layouts_[index] = {static_cast<kernels::Type>(operand.type()), {axes, written.size()}};
+    offsets_[index] = sizes(operand.offset_formula(), operand.offset());
+    iteration_strides_[index] = sizes(operand.iteration_stride_formula(), operand.iteration_stride());
+  }
   spec_ = {static_cast<kernels::Primitive>(step.primitive()), step.outputs(), std::span(layouts_, operands),
            elements(step.parameters())};
+}
+
+bool StepView::has_footprints() const {
+  return std::ranges::all_of(spec_.operands, [](const auto& layout) { return kernels::footprint(layout).has_value(); });
+}
+
+// Each term is bounded before it joins a sum, so nothing overflows.
+const char* StepView::check_reach(const schema::Model& model, Iterations iterations,
+                                  const std::size_t* port_bytes) const {
+  for (std::uint32_t index = 0; index < spec_.operands.size(); ++index) {
+    const std::optional<kernels::Footprint> footprint = kernels::footprint(layouts_[index]);
+    if (!footprint) return invalid_layout;
+
+    const auto element = static_cast<std::int64_t>(kernels::size_of(layouts_[index].type));
+    const std::int64_t offset = offsets_[index], stride = iteration_strides_[index];
+    if (((offset | stride) & (element - 1)) != 0) return misaligned;
+
+    const auto size = static_cast<std::int64_t>(memory_bytes(*step_.operands()->Get(index), model, port_bytes));
+    const bool bounded = offset >= 0 && offset <= size && std::in_range<std::int32_t>(stride);
+    const std::int64_t first = bounded ? stride * iterations.first : 0, last = bounded ? stride * iterations.last : 0;
+    if (!bounded || offset + footprint->begin + std::min(first, last) < 0 ||
+        offset + footprint->end + std::max(first, last) > size) {
+      return "an operand reaches outside its memory";
+    }
+  }
+  return nullptr;
+}
+
+bool StepView::widen() {
+  bool widened = false;
+  for (std::uint32_t index = 0; index < spec_.operands.size(); ++index) {
+    const auto formulas = elements(step_.operands()->Get(index)->axis_formulas());
+    for (std::size_t axis = 0; axis < formulas.size(); ++axis) {
+      std::int32_t& extent = axes_[index][axis].extent;
+      if (formulas[axis].extent() == no_formula || extent == INT32_MAX) continue;
+      ++extent;
+      widened = true;
+    }
+  }
+  return widened;
+}
+
+StepDependence dependence_of(const schema::Step& step, const schema::Model& model, const Nesting& nesting) {
+  const Formulas formulas(model);
+  Dependence shapes = Dependence::fixed, addresses = Dependence::fixed;
+  if (formulas.size() == 0) return {shapes, addresses};
+
+  bool moves = false;
+  for (std::uint32_t index = 0; index < count(step.operands()); ++index) {
+    const schema::Operand& operand = *step.operands()->Get(index);
+    // A formula is worked out only in a run, even if it is a constant.
+    const auto join = [&](Dependence& most, Formula formula) {
+      if (formula != no_formula) most = std::max({most, Dependence::given, formulas.dependence(formula)});
+    };
+    for (const schema::AxisFormulas& axis : elements(operand.axis_formulas())) {
+      join(shapes, axis.extent());
+      join(shapes, axis.stride());
+    }
+    join(addresses, operand.offset_formula());
+    join(addresses, operand.iteration_stride_formula());
+    moves |= operand.iteration_stride() != 0 || operand.iteration_stride_formula() != no_formula;
+
+    // The room in the caller's buffer varies too.
+    const schema::Tensor* port = port_of(operand, model);
+    if (port && count(port->formulas()) != 0) addresses = std::max(addresses, Dependence::given);
+  }
+  addresses = std::max(addresses, shapes);
+
+  // The count matters unless the operands fit however many passes there are.
+  if (moves && nesting.count_dependence() > addresses &&
+      (addresses != Dependence::fixed || StepView(step, {}).check_reach(model, {0, nesting.count() - 1}))) {
+    addresses = nesting.count_dependence();
+  }
+  return {shapes, addresses};
 }
 
 jink_status fail_step(jink_error* error, const schema::Model& model, std::uint32_t index, const char* what) {
@@ -118,16 +196,13 @@ jink_status check_steps(const File& file, const jink_load_limits& limits, jink_e
   std::uint64_t parameters = 0;
   for (std::uint32_t index = 0; index < steps; ++index) {
     const schema::Step& step = *model.steps()->Get(index);
-    const auto primitive = static_cast<kernels::Primitive>(step.primitive());
-    const bool repeats = primitive == kernels::Primitive::repeat;
-    if (!repeats && !kernels::find_kernel(primitive)) {
+    if (!is_control(step) && !kernels::find_kernel(static_cast<kernels::Primitive>(step.primitive()))) {
       return fail(error, JINK_ERROR_VERSION,
                   {"step ", index, " uses primitive ", step.primitive(), ", from a newer Jink than this one"});
     }
 
     nesting.reach(index);
-    const char* fault = repeats ? enter_repeat(step, index, nesting) : check_operands(step, model, nesting.count());
-    if (fault) return fail_step(error, model, index, fault);
+    if (const char* fault = check_step(index, model, nesting)) return fail_step(error, model, index, fault);
     if (nesting.times() > limits.repeat_count) {
       return fail_limit(error, "a repeat count", nesting.times(), "repeat_count", limits.repeat_count);
     }

@@ -25,7 +25,11 @@ class LineWriter {
     }
   }
 
-  void write_number(std::uint64_t number) {
+  void write_number(std::uint64_t number, bool is_signed) {
+    if (is_signed && static_cast<std::int64_t>(number) < 0) {
+      write("-");
+      number = 0 - number;
+    }
     char digits[20];
     write({digits, std::to_chars(digits, std::end(digits), number).ptr});
   }
@@ -49,7 +53,7 @@ class LineWriter {
 void compose(std::span<char> line, std::initializer_list<Phrase> phrases) {
   LineWriter writer(line);
   for (const Phrase& phrase : phrases) {
-    phrase.text ? writer.write_text(phrase.text) : writer.write_number(phrase.number);
+    phrase.text ? writer.write_text(phrase.text) : writer.write_number(phrase.number, phrase.is_signed);
   }
 }
 

@@ -11,14 +11,15 @@
 
 namespace jink {
 
-// A piece of a message: text, or a count.
+// A piece of a message: text, or an integer.
 struct Phrase {
   Phrase(const char* words) : text(words ? words : "") {}
   template <std::integral Integer>
-  Phrase(Integer count) : number(static_cast<std::uint64_t>(count)) {}
+  Phrase(Integer integer) : number(static_cast<std::uint64_t>(integer)), is_signed(std::signed_integral<Integer>) {}
 
   const char* text = nullptr;
   std::uint64_t number = 0;
+  bool is_signed = false;
 };
 
 // Joins the phrases into one terminated line of valid UTF-8. Names come from files, so control characters and stray

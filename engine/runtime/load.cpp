@@ -40,9 +40,15 @@ jink_status choose_plan_rows(const format::File& file, const jink_load_options& 
               {"plan_rows takes up to ", JINK_MAX_PLANS, " row counts, each from 1 to ", JINK_MAX_PLAN_ROWS});
 }
 
-jink_tensor_info describe(const schema::Tensor& tensor) {
+// `texts` is room for the tensor's formulas as text, and is moved past them.
+jink_tensor_info describe(const schema::Tensor& tensor, const format::Formulas& formulas, const char**& texts) {
   const auto bytes = static_cast<std::size_t>(format::row_bytes(tensor));
   const auto shape = format::elements(tensor.shape());
+  const auto axes = format::elements(tensor.formulas());
+  const char** dimensions = axes.empty() ? nullptr : texts;
+  for (std::uint32_t axis = 0; axis < axes.size(); ++axis) {
+    *texts++ = axes[axis] == format::no_formula ? nullptr : tensor.formula_texts()->Get(axis)->c_str();
+  }
   return {
       .name = tensor.name()->c_str(),
       .type = static_cast<jink_type>(tensor.type()),
@@ -53,23 +59,67 @@ jink_tensor_info describe(const schema::Tensor& tensor) {
       .row_elements = bytes / kernels::size_of(static_cast<kernels::Type>(tensor.type())),
       .row_bytes = bytes,
       .state_partner = JINK_NONE,
+      .kept = tensor.kept(),
+      .varies = !axes.empty(),
+      .computed = formulas.dependence(tensor) == format::Dependence::computed,
+      .dimensions = dimensions,
   };
 }
 
-void read_tensors(jink_model& model) {
-  std::size_t index = 0;
+void read_tensors(jink_model& model, const char** texts) {
+  std::uint32_t index = 0;
+  std::size_t kept = 0;
   std::uint64_t spare = 0;
   for (const auto* tensors : {model.structure->inputs(), model.structure->outputs()}) {
     for (const schema::Tensor* tensor : *tensors) {
-      const jink_tensor_info& info = model.tensors[index] = describe(*tensor);
-      model.ports[index++] = {.row_bytes = info.row_bytes,
-                              .spare_offset = static_cast<std::size_t>(spare),
-                              .misalignment = static_cast<std::uint8_t>(jink_type_size(info.type) - 1),
-                              .shared = info.batching == JINK_BATCHING_NONE};
-      spare += round_up(info.row_bytes, spare_alignment);
+      const jink_tensor_info& info = model.tensors[index] = describe(*tensor, model.formulas, texts);
+      model.ports[index] = {.row_bytes = info.row_bytes,
+                            .undo_bytes = static_cast<std::size_t>(tensor->undo_bytes()),
+                            .spare_offset = static_cast<std::size_t>(spare),
+                            .misalignment = static_cast<std::uint8_t>(jink_type_size(info.type) - 1),
+                            .shared = info.batching == JINK_BATCHING_NONE,
+                            .kept = info.kept};
+      if (!info.kept) spare += round_up(info.row_bytes, spare_alignment);
+      if (info.kept && index >= model.input_count) model.kept_ports[kept++] = index;
+      ++index;
     }
   }
   model.spare_row_bytes = static_cast<std::size_t>(round_up(spare, JINK_ALIGNMENT));
+}
+
+// `maxima` has room for each length, and `values` for each formula.
+void read_length_bounds(jink_model& model, std::span<std::int64_t> maxima, std::span<std::int64_t> values) {
+  for (std::uint32_t index = 0; index < model.lengths.size(); ++index) {
+    const schema::Length& length = *model.structure->lengths()->Get(index);
+    model.lengths[index] = {length.name()->c_str(), length.min(), length.max(), length.computed()};
+    maxima[index] = length.max();
+  }
+  for (format::Formula formula = 1; formula < values.size(); ++formula) {
+    values[formula] = model.formulas.evaluate(formula, maxima.data());
+  }
+  model.longest = {.formulas = &model.formulas, .run_values = values.data()};
+  model.has_lengths = !model.lengths.empty() || model.formulas.size() != 0;
+}
+
+// Finds what the steps ask of a runner.
+void survey_steps(jink_model& model) {
+  using format::Dependence;
+  jink_model_info& info = model.info;
+  info.rows_can_fail = model.has_lengths;
+  for (const auto [step, times] : model.catalog.steps) {
+    if (step->follows_lengths()) model.following_records_bytes += step->record_bytes();
+    if (step->addresses != Dependence::fixed) {
+      model.largest_varying_record = std::max(model.largest_varying_record, step->record_bytes());
+    }
+    info.data_decide_work |= step->shapes == Dependence::computed;
+    if (step->kernel || step->control().is_plain_repeat) continue;
+
+    const format::Control& control = step->control();
+    info.rows_can_fail = true;
+    info.data_decide_work |= control.is_region() && (step->operand_count != 0 ||
+                                                     model.formulas.dependence(control.value) == Dependence::computed);
+  }
+  model.tracks_rows = info.rows_can_fail || !model.kept_ports.empty();
 }
 
 jink_status read_bindings(jink_model& model, jink_error* error) {
@@ -80,6 +130,8 @@ jink_status read_bindings(jink_model& model, jink_error* error) {
     output = state.output();
     input = state.input();
   }
+  const auto is_lone = [](const jink_tensor_info& tensor) { return tensor.kept && tensor.state_partner == JINK_NONE; };
+  if (std::ranges::any_of(model.tensors, is_lone)) return format::fail_damaged(error, "kept state has no partner");
   for (const schema::Noise& noise : format::elements(model.structure->noise())) {
     jink_tensor_info& info = model.tensors[noise.input()];
     if (info.state_partner != JINK_NONE) return format::fail_damaged(error, "an input is both state and noise");
@@ -106,6 +158,42 @@ void describe_whole(jink_model& model, const format::File& file, const plan::Tot
   info.weight_bytes = file.weights.size();
   info.row_arena_bytes = model.catalog.row_arena_bytes;
   info.format_version = file.header.version;
+  info.length_count = model.lengths.size();
+}
+
+// The arrays of a model that only its load fills in.
+struct LoadArrays {
+  std::byte* records;
+  std::span<plan::BoundStep> bound;
+  std::span<std::uint32_t> plan_rows;
+  std::span<std::int64_t> maxima, longest_values;
+  std::span<const char*> dimension_texts;
+};
+
+LoadArrays lay_out_model(const schema::Model& structure, std::size_t plan_count, std::uint64_t records_bytes,
+                         jink_model& model, Carver& carver) {
+  const std::size_t step_count = structure.steps()->size();
+  const std::size_t port_count = std::size_t{structure.inputs()->size()} + structure.outputs()->size();
+  std::size_t kept_count = 0, text_count = 0;
+  for (const auto* tensors : {structure.inputs(), structure.outputs()}) {
+    for (const schema::Tensor* tensor : *tensors) text_count += format::count(tensor->formulas());
+  }
+  for (const schema::Tensor* output : *structure.outputs()) kept_count += output->kept() ? 1 : 0;
+
+  LoadArrays arrays{};
+  model.ports = carver.take<Port>(port_count);
+  model.catalog.plans = carver.take<plan::Plan>(plan_count);
+  arrays.records = carver.take_bytes(records_bytes, kernels::prepared_alignment);
+  arrays.bound = carver.take<plan::BoundStep>(plan_count * step_count);
+  model.catalog.steps = carver.take<plan::ListedStep>(step_count);
+  model.kept_ports = carver.take<std::uint32_t>(kept_count);
+  model.lengths = carver.take<jink_length_info>(format::count(structure.lengths()));
+  model.tensors = carver.take<jink_tensor_info>(port_count);
+  arrays.plan_rows = carver.take<std::uint32_t>(plan_count);
+  arrays.maxima = carver.take<std::int64_t>(format::count(structure.lengths()));
+  arrays.longest_values = carver.take<std::int64_t>(std::size_t{format::count(structure.formulas())} + 1);
+  arrays.dimension_texts = carver.take<const char*>(text_count);
+  return arrays;
 }
 
 jink_status build(const format::File& file, const linalg::Isa& isa, const jink_load_options& options,
@@ -113,20 +201,10 @@ jink_status build(const format::File& file, const linalg::Isa& isa, const jink_l
   PlanRows plans;
   if (const jink_status status = choose_plan_rows(file, options, plans, error)) return status;
 
-  const std::size_t step_count = file.model->steps()->size();
-  const std::size_t port_count = std::size_t{file.model->inputs()->size()} + file.model->outputs()->size();
-  const std::uint64_t prepared_bytes = plan::prepared_bytes(file);
-  std::byte* prepared = nullptr;
-  std::span<plan::BoundStep> bound;
-  std::span<std::uint32_t> plan_rows;
+  const std::uint64_t records_bytes = plan::records_bytes(*file.model);
+  LoadArrays arrays{};
   const auto lay_out = [&](jink_model& made, Carver& carver) {
-    made.ports = carver.take<Port>(port_count);
-    made.catalog.plans = carver.take<plan::Plan>(plans.count);
-    prepared = carver.take_bytes(prepared_bytes, kernels::prepared_alignment);
-    bound = carver.take<plan::BoundStep>(plans.count * step_count);
-    made.catalog.steps = carver.take<const plan::Step*>(step_count);
-    made.tensors = carver.take<jink_tensor_info>(port_count);
-    plan_rows = carver.take<std::uint32_t>(plans.count);
+    arrays = lay_out_model(*file.model, plans.count, records_bytes, made, carver);
   };
   if (const jink_status status = create_in_block(options.allocator, "a model", lay_out, model, error)) return status;
 
@@ -135,20 +213,25 @@ jink_status build(const format::File& file, const linalg::Isa& isa, const jink_l
   model->catalog.row_arena_bytes = static_cast<std::size_t>(file.model->arena_bytes());
   model->isa = &isa;
   model->structure = file.model;
-  read_tensors(*model);
+  model->formulas = format::Formulas(*file.model);
+  model->preparer = {file.model, &isa, work_limit};
+  read_length_bounds(*model, arrays.maxima, arrays.longest_values);
+  read_tensors(*model, arrays.dimension_texts.data());
   if (const jink_status status = read_bindings(*model, error)) return status;
 
   plan::Totals totals;
-  if (const jink_status status =
-          plan::prepare_steps(file, isa, work_limit, prepared, model->catalog.steps, totals, error)) {
+  const std::span<plan::ListedStep> steps = model->catalog.steps;
+  if (const jink_status status = model->preparer.load(model->longest, arrays.records, steps, totals, error)) {
     return status;
   }
+  survey_steps(*model);
   for (std::size_t index = 0; index < plans.count; ++index) {
     plan::Plan& plan = model->catalog.plans[index];
-    plan.steps = bound.subspan(index * step_count, step_count);
-    plan::bind(plan, model->catalog.steps, plan_rows[index] = plans.rows[index]);
+    plan = {.steps = arrays.bound.subspan(index * steps.size(), steps.size()), .rows = plans.rows[index]};
+    plan::bind(plan, steps);
+    arrays.plan_rows[index] = plan.rows;
   }
-  model->info.plan_rows = plan_rows.data();
+  model->info.plan_rows = arrays.plan_rows.data();
   describe_whole(*model, file, totals);
   return JINK_OK;
 }
@@ -216,8 +299,10 @@ jink_status jink_model_load_file(const char* path, const jink_load_options* opti
   if (const platform::Failure failure = mapping.open(path); failure != platform::Failure::none) {
     return fail(error, JINK_ERROR_FILE, {path, ": ", platform::describe(failure)});
   }
+  jink_load_options chosen = options ? *options : jink_load_options{};
+  chosen.copy |= !chosen.map;
   jink_error cause;
-  if (jink_model_load(mapping.bytes().data(), mapping.bytes().size(), options, model, &cause)) {
+  if (jink_model_load(mapping.bytes().data(), mapping.bytes().size(), &chosen, model, &cause)) {
     return fail(error, cause.status, {path, ": ", cause.message});
   }
   if ((*model)->info.in_place) (*model)->mapping = std::move(mapping);

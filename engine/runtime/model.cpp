@@ -33,16 +33,34 @@ std::size_t find_tensor(std::span<const jink_tensor_info> tensors, const char* n
   return JINK_NONE;
 }
 
-std::uint64_t weight_bytes_of(const schema::Step& step) {
+std::uint64_t weight_bytes_of(const schema::Step& step, const format::Sizes& sizes) {
+  const format::StepView view(step, sizes);
   std::uint64_t bytes = 0;
-  for (const schema::Operand* operand : *step.operands()) {
-    if (operand->space() != schema::Space::weights) continue;
-    const kernels::Layout layout = format::layout_of(*operand);
+  for (std::uint32_t index = 0; index < view.spec().operands.size(); ++index) {
+    if (step.operands()->Get(index)->space() != schema::Space::weights) continue;
+    const kernels::Layout& layout = view.spec().operands[index];
     const kernels::Footprint footprint = *kernels::footprint(layout);
     bytes += std::min(static_cast<std::uint64_t>(footprint.end - footprint.begin),
                       plan::element_count(layout) * kernels::size_of(layout.type));
   }
   return bytes;
+}
+
+void describe_control(const jink_model& model, const schema::Step& source, const format::Control& control,
+                      jink_step_info& info) {
+  using format::Action;
+  info.primitive = schema::EnumNameAction(control.action);
+  if (control.action == Action::repeat) {
+    const bool varies =
+        model.formulas.dependence(control.value) != format::Dependence::fixed || format::count(source.operands()) != 0;
+    compose(info.text, {"the next ", control.steps, " steps, ", varies ? "up to " : "", control.max_count, " times"});
+  } else if (control.action == Action::guard) {
+    compose(info.text, {"the next ", control.steps, " steps, for the rows that take them"});
+  } else if (control.action == Action::set_length) {
+    compose(info.text, {model.lengths[static_cast<std::size_t>(control.length)].name});
+  } else {
+    compose(info.text, {control.text});
+  }
 }
 
 }  // namespace
@@ -136,17 +154,21 @@ jink_status jink_model_describe_step(const jink_model* model, size_t step, uint3
     return fail(error, JINK_ERROR_ARGUMENT, {"a plan has from 1 to ", JINK_MAX_PLAN_ROWS, " rows"});
   }
 
-  const plan::Step& prepared = *model->catalog.steps[step];
+  const auto [prepared, times] = model->catalog.steps[step];
   const schema::Step& source = *model->structure->steps()->Get(static_cast<std::uint32_t>(step));
-  *info = {.name = format::name_of(source), .primitive = "repeat", .repeats = prepared.times};
-  if (const kernels::Kernel* kernel = prepared.kernel) {
-    info->primitive = kernel->name;
-    info->operations = kernel->operations(prepared.prepared());
-    info->weight_bytes = weight_bytes_of(source);
-    info->output_count = source.outputs();
-    kernel->describe(prepared.prepared(), kernel->bind(prepared.prepared(), plan_rows).variant, std::span(info->text));
-  } else {
-    compose(info->text, {"the next ", prepared.repeat_length, " steps, ", prepared.repeat_count, " times"});
+  *info = {.name = format::name_of(source), .repeats = times};
+  const kernels::Kernel* kernel = prepared->kernel;
+  if (!kernel) {
+    describe_control(*model, source, prepared->control(), *info);
+    return JINK_OK;
+  }
+  info->primitive = kernel->name;
+  info->output_count = source.outputs();
+  if (prepared->is_prepared) {
+    const std::uint32_t rows = prepared->addresses == format::Dependence::computed ? 1 : plan_rows;
+    info->operations = kernel->operations(prepared->prepared());
+    info->weight_bytes = weight_bytes_of(source, model->longest);
+    kernel->describe(prepared->prepared(), kernel->bind(prepared->prepared(), rows).variant, std::span(info->text));
   }
   return JINK_OK;
 }

@@ -38,6 +38,8 @@ const char* jink_status_text(jink_status status) {
     case JINK_ERROR_FULL: return "full";
     case JINK_ERROR_UNWRITTEN: return "observation not written";
     case JINK_ERROR_INCOMPATIBLE: return "incompatible";
+    case JINK_ERROR_LENGTH: return "wrong length";
+    case JINK_ERROR_INDEX: return "index out of range";
   }
   return "unknown status";
 }

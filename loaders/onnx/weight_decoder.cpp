@@ -76,7 +76,7 @@ Tensor alias_if_aligned(Type type, Shape shape, const cook::Bytes& bytes) {
 }
 
 Tensor text_indices(Shape shape, std::size_t texts) {
-  if (!std::cmp_equal(graph::element_count(shape), texts)) {
+  if (!std::cmp_equal(static_cast<std::int64_t>(graph::element_count(shape)), texts)) {
     fail(Fault::invalid_model, "a tensor of shape {} holds {} strings", graph::to_string(shape), texts);
   }
   Ints indices(texts);

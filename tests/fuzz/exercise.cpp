@@ -41,13 +41,15 @@ jink_cook_options cook_options(const jink_resolver& resolver, jink_target target
 }
 
 // Exactly as large as the rows, so that the sanitizer sees any access past them. The bits are arbitrary: NaNs, huge
-// indices and all.
-Buffer buffer_for(const jink_tensor_info& tensor) {
-  Buffer buffer(tensor.row_bytes * rows);
+// indices and all. With `small`, integers are from 0 to 3, so that they pass checks and reach the steps behind those.
+Buffer buffer_for(const jink_tensor_info& tensor, std::size_t row_bytes, bool small) {
+  Buffer buffer(row_bytes * rows);
   std::uint32_t state = 1;
-  for (std::byte& byte : buffer) {
+  for (std::size_t at = 0; at < buffer.size(); ++at) {
     state = state * 1664525 + 1013904223;
-    byte = static_cast<std::byte>(state >> (tensor.type == JINK_TYPE_BOOL ? 31 : 24));
+    const bool is_small = small && tensor.type > JINK_TYPE_BOOL;
+    if (is_small && at % jink_type_size(tensor.type) != 0) continue;
+    buffer[at] = static_cast<std::byte>(state >> (tensor.type == JINK_TYPE_BOOL ? 31 : (is_small ? 30 : 24)));
   }
   return buffer;
 }
@@ -65,20 +67,49 @@ void describe(const Model& model) {
   }
 }
 
+// Each length is `share` halves of the way from its minimum to its maximum.
+void run_at(const Model& model, Runner& runner, int share) {
+  std::vector<std::int64_t> lengths;
+  for (std::size_t i = 0; i < model.info().length_count; ++i) {
+    lengths.push_back(model.length(i).min + (model.length(i).max - model.length(i).min) * share / 2);
+  }
+  std::vector<Buffer> buffers;
+  const auto buffer = [&](const jink_tensor_info& tensor, std::size_t size) -> Buffer& {
+    const std::size_t row_bytes = tensor.computed || size == JINK_NONE ? tensor.row_bytes : size;
+    require(row_bytes <= tensor.row_bytes, "no row is larger than its tensor says");
+    return buffers.emplace_back(buffer_for(tensor, row_bytes, share != 0));
+  };
+  std::vector<jink_input> inputs;
+  std::vector<jink_output> outputs;
+  for (std::size_t i = 0; i < model.info().input_count; ++i) {
+    const jink_tensor_info& tensor = model.input(i);
+    inputs.push_back(tensor.noise ? jink_input{} : input(buffer(tensor, model.input_size(i, lengths.data()))));
+  }
+  for (std::size_t i = 0; i < model.info().output_count; ++i) {
+    outputs.push_back(output(buffer(model.output(i), model.output_size(i, lengths.data()))));
+  }
+  std::vector<std::int64_t> row_lengths(rows * lengths.size());
+  jink_run run = make_run(rows, inputs, outputs);
+  run.length_count = static_cast<std::uint32_t>(lengths.size());
+  run.lengths = lengths.data();
+  run.row_lengths = row_lengths.data();
+
+  jink_error error{};
+  const Status status = runner.run(run, &error);
+  const bool is_by_values = status == JINK_ERROR_LENGTH || status == JINK_ERROR_INDEX || status == JINK_ERROR_FULL ||
+                            status == JINK_ERROR_LIMIT;
+  require(status == JINK_OK || (model.info().rows_can_fail && is_by_values), "a model that loads runs", error.message);
+}
+
 void run(const Model& model) {
   jink_error error{};
   Runner runner = Runner::create(model, {}, &error);
   require(static_cast<bool>(runner), "a model that loads has a runner", error.message);
-  std::vector<Buffer> buffers;
-  std::vector<jink_input> inputs;
-  std::vector<jink_output> outputs;
-  for (std::size_t i = 0; i < model.info().input_count; ++i) {
-    inputs.push_back(model.input(i).noise ? jink_input{} : input(buffers.emplace_back(buffer_for(model.input(i)))));
-  }
-  for (std::size_t i = 0; i < model.info().output_count; ++i) {
-    outputs.push_back(output(buffers.emplace_back(buffer_for(model.output(i)))));
-  }
-  require(runner.run(make_run(rows, inputs, outputs), &error) == JINK_OK, "a model that loads runs", error.message);
+  run_at(model, runner, 0);
+  if (!model.info().rows_can_fail) return;
+  run_at(model, runner, 2);
+  run_at(model, runner, 1);
+  require(runner.warm() == JINK_OK, "a runner can be warmed");
 }
 
 const Model& stateful_model() {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "tests/engine/format/length_programs.hpp"
 #include "tests/fuzz/exercise.hpp"
 #include "tools/arrays/npy.hpp"
 
@@ -41,10 +42,16 @@ void keep_snapshots() {
   }
 }
 
+void keep_programs() {
+  keep_seed("cooked", HandMadeLengths().write().data);
+  keep_seed("cooked", hand_made_cache().data);
+}
+
 }  // namespace
 }  // namespace jink::test
 
 int main() {
   jink::test::keep_arrays();
   jink::test::keep_snapshots();
+  jink::test::keep_programs();
 }

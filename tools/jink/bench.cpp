@@ -1,4 +1,5 @@
 // jink bench: the latency lab.
+#include <map>
 #include <memory>
 
 #include "tools/jink/commands.hpp"
@@ -49,19 +50,24 @@ std::vector<Result> measure_all(const BenchOptions& options) {
   // Every model is opened first, so that a bad one is found before the wait and not after it.
   const InputFile input(options.input);
   std::vector<ModelFile> files;
-  std::vector<InputRows> inputs;
+  std::vector<std::map<NamedLengths, InputRows>> inputs;
+  const std::vector<Scenario> scenarios = choose_scenarios(options);
   for (const std::string& path : options.models) {
     const Model model = files.emplace_back(input.open(path, options.recipe)).load();
-    inputs.push_back(input ? input.rows(model) : varied_rows(model, options.seed));
-    if (inputs.back().count == 0) fail("{} holds no rows", quote(options.input));
+    auto& by_lengths = inputs.emplace_back();
+    for (const Scenario& scenario : scenarios) {
+      if (by_lengths.contains(scenario.lengths)) continue;
+      const InputRows& rows = by_lengths[scenario.lengths] =
+          input ? input.rows(model) : varied_rows(model, options.seed, scenario.lengths);
+      if (rows.count == 0) fail("{} holds no rows", quote(options.input));
+    }
   }
-  const std::vector<Scenario> scenarios = choose_scenarios(options);
   Lab lab(options.effort, files.size() * scenarios.size());
   std::vector<Result> results;
   for (std::size_t i = 0; i < files.size(); ++i) {
     for (const Scenario& scenario : scenarios) {
-      results.push_back(
-          lab.measure(options.models[i], files[i], inputs[i], scenario, options.profile || !options.trace.empty()));
+      results.push_back(lab.measure(options.models[i], files[i], inputs[i].at(scenario.lengths), scenario,
+                                    options.profile || !options.trace.empty()));
     }
   }
   return results;
@@ -101,6 +107,9 @@ void check_baseline(Results results, const Baseline& baseline, double max_regres
 
 void bench(const BenchOptions& options) {
   if (options.json && options.csv) fail("choose either --json or --csv");
+  if (!options.sweep.lengths.empty() && !options.input.empty()) {
+    fail("--length is for random inputs; the arrays of --input set the lengths");
+  }
   std::vector<std::string> files_read = options.models;
   files_read.insert(files_read.end(), {options.input, options.baseline});
   for (const std::string& path : {options.trace, options.report}) refuse_to_replace(path, files_read);
@@ -117,6 +126,8 @@ void bench(const BenchOptions& options) {
 void define_sweep(Command command, Sweep& sweep) {
   const auto milliseconds = number_in(0, 60'000);
   command.option("--rows", "1,8,20", "Rows in a request (1)", into_list(sweep.rows, parse_rows));
+  command.option("--length", "NAME=8,128", "A length of the random inputs (its maximum). Once for each length",
+                 [&sweep](const std::string& text) { sweep.lengths.push_back(parse_length_values(text)); });
   command.option("--gap", "MS,...", "Idle time before each request (0). all: 0,1,16.7,50,100,200,1000",
                  into_list(sweep.gaps_ms, milliseconds, {0, 1, 16.7, 50, 100, 200, 1000}));
   command.option("--jitter", "MS,...", "Vary each gap by up to this, either way (0)",

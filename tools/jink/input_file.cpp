@@ -20,8 +20,8 @@ ModelFile InputFile::open(const std::string& model, Recipe recipe) const {
   return file;
 }
 
-InputRows InputFile::rows(const Model& model) const {
-  InputRows rows = in_context(path_, [&] { return rows_from_arrays(model, arrays_); });
+InputRows InputFile::rows(const Model& model, Arrays carried_state) const {
+  InputRows rows = in_context(path_, [&] { return rows_from_arrays(model, arrays_, std::move(carried_state)); });
   for (const std::string& line : rows.notes) note("note: " + line);
   return rows;
 }

@@ -17,7 +17,7 @@ class InputFile {
 
   // Both of these tell the user of choices that were made for them.
   [[nodiscard]] ModelFile open(const std::string& model, Recipe recipe) const;
-  [[nodiscard]] InputRows rows(const Model& model) const;
+  [[nodiscard]] InputRows rows(const Model& model, Arrays carried_state = {}) const;
 
  private:
   std::string path_;

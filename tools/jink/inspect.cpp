@@ -49,8 +49,9 @@ std::string describe_as_text(const std::string& path, const Model& model) {
   const jink_runner_sizes runner = runner_sizes(model);
   std::string text = fmt::format("{}\n  fingerprint {}, format {}\n  {}\n", printable(path), fingerprint_of(model),
                                  info.format_version, describe_sizes(model));
-  text += fmt::format("  {} and {} operations per row; a runner takes {}\n", format_count(info.step_count, "step"),
-                      info.operations, format_bytes(runner.arena_bytes + runner.heap_bytes));
+  text += fmt::format("  {} and {} operations per row{}; a runner takes {}\n", format_count(info.step_count, "step"),
+                      info.operations, info.length_count > 0 ? " at the longest" : "",
+                      format_bytes(runner.arena_bytes + runner.heap_bytes));
   text += "\nSignature\n" + describe_signature(model);
   if (info.metadata_count > 0) text += "\nMetadata\n";
   for (std::size_t i = 0; i < info.metadata_count; ++i) {
@@ -64,6 +65,25 @@ std::string describe_as_text(const std::string& path, const Model& model) {
   return text;
 }
 
+// A number for each fixed axis, and a formula for each of the others.
+Json describe_dimensions(const jink_tensor_info& tensor) {
+  Json list = Json::array();
+  for (std::size_t axis = 0; axis < tensor.rank; ++axis) {
+    const bool varies = tensor.varies && tensor.dimensions[axis] != nullptr;
+    list.push_back(varies ? Json(tensor.dimensions[axis]) : Json(tensor.shape[axis]));
+  }
+  return list;
+}
+
+Json list_lengths(const Model& model) {
+  Json list = Json::array();
+  for (std::size_t i = 0; i < model.info().length_count; ++i) {
+    const jink_length_info& length = model.length(i);
+    list.push_back({{"name", length.name}, {"min", length.min}, {"max", length.max}, {"computed", length.computed}});
+  }
+  return list;
+}
+
 Json describe_tensors(const std::vector<jink_tensor_info>& tensors, const std::vector<jink_tensor_info>& partners) {
   constexpr const char* batchings[] = {"axis", "stacked", "none"};
   Json list = Json::array();
@@ -75,7 +95,9 @@ Json describe_tensors(const std::vector<jink_tensor_info>& tensors, const std::v
                     {"batch_axis", tensor.batch_axis == JINK_NONE ? Json() : Json(tensor.batch_axis)},
                     {"row_bytes", tensor.row_bytes},
                     {"state", tensor.state_partner == JINK_NONE ? Json() : Json(partners[tensor.state_partner].name)},
-                    {"noise", tensor.noise}});
+                    {"noise", tensor.noise},
+                    {"kept", tensor.kept},
+                    {"dimensions", describe_dimensions(tensor)}});
   }
   return list;
 }
@@ -109,6 +131,7 @@ Json describe_as_json(const std::string& path, const Model& model) {
                {"step_count", info.step_count},
                {"inputs", describe_tensors(inputs_of(model), outputs_of(model))},
                {"outputs", describe_tensors(outputs_of(model), inputs_of(model))},
+               {"lengths", list_lengths(model)},
                {"metadata", Json::object()}};
   for (std::size_t i = 0; i < info.metadata_count; ++i) {
     json["metadata"][model.metadata_key(i)] = model.metadata(model.metadata_key(i));

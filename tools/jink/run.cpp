@@ -1,4 +1,4 @@
-// jink run: one request, and what it gave.
+// jink run: one request or several in turn, and what the last one gave.
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -19,7 +19,8 @@ namespace {
 
 struct RunOptions {
   std::string model;
-  std::string input;
+  std::vector<std::string> inputs;
+  NamedLengths lengths;
   std::string save;
   std::string save_inputs;
   std::string expect;
@@ -83,17 +84,24 @@ void save(const std::string& path, const Arrays& arrays) {
   write_file(path, write_npy(arrays[0]));
 }
 
-void run(RunOptions& options) {
-  if (options.rows && !options.input.empty())
+void check_options(const RunOptions& options) {
+  if (options.rows && !options.inputs.empty())
     fail("--rows is for random inputs; the arrays of --input set the row count");
-  for (const std::string& path : {options.save, options.save_inputs}) {
-    refuse_to_replace(path, std::vector{options.model, options.input, options.expect});
-  }
-  const InputFile input(options.input);
+  if (!options.lengths.empty() && !options.inputs.empty())
+    fail("--length is for random inputs; the arrays of --input set the lengths");
+  std::vector<std::string> files_read = options.inputs;
+  files_read.insert(files_read.end(), {options.model, options.expect});
+  for (const std::string& path : {options.save, options.save_inputs}) refuse_to_replace(path, files_read);
+}
+
+void run(RunOptions& options) {
+  check_options(options);
+  const InputFile first(options.inputs.empty() ? "" : options.inputs[0]);
   const Arrays expected = options.expect.empty() ? Arrays() : read_arrays(options.expect);
-  const ModelFile file = input.open(options.model, options.recipe);
+  const ModelFile file = first.open(options.model, options.recipe);
   const Model model = file.load(options.scenario.isa);
-  const InputRows rows = input ? input.rows(model) : random_rows(model, options.rows.value_or(1), options.seed);
+  const InputRows rows =
+      first ? first.rows(model) : random_rows(model, options.rows.value_or(1), options.seed, options.lengths);
 
   options.scenario.rows = rows.count;
   Rig rig(model, rows, options.scenario);
@@ -106,6 +114,15 @@ void run(RunOptions& options) {
   const Subject subject = rig.subject();
   subject.write_inputs();
   subject.run();
+  for (std::size_t i = 1; i < options.inputs.size(); ++i) {
+    const InputRows next = InputFile(options.inputs[i]).rows(model, rig.request().next_state());
+    if (next.count != rows.count) {
+      fail("{} has {}; expected {}, as in {}", quote(options.inputs[i]), format_count(next.count, "row"), rows.count,
+           quote(options.inputs[0]));
+    }
+    rig.request().fill(next);
+    in_context(options.inputs[i], subject.run);
+  }
 
   const Arrays outputs = rig.request().outputs();
   if (!options.save.empty()) save(options.save, outputs);
@@ -125,8 +142,16 @@ void define_run(Command& program) {
   Scenario& scenario = options->scenario;
   Command command = program.subcommand("run", "Run a model once, and print, save or check its outputs");
   command.argument("MODEL", "A cooked, ONNX or NNEF model", options->model);
-  command.option("--input", "IN.npz", "Arrays named as the inputs, or a lone .npy. By default, random ones",
-                 options->input);
+  command.option("--input", "IN.npz",
+                 "Arrays named as the inputs, or a lone .npy. By default, random ones. Given several times, the runs "
+                 "follow each other with state carried, and the last one's outputs count",
+                 [options = options.get()](const std::string& path) { options->inputs.push_back(path); });
+  command.option("--length", "NAME=N", "A length of the random inputs (its maximum)",
+                 [options = options.get()](const std::string& text) {
+                   const auto [name, values] = parse_length_values(text);
+                   if (values.size() != 1) fail("a run has one value for each length");
+                   options->lengths.emplace_back(name, values[0]);
+                 });
   command.option("--rows", "N", "How many random rows to make (1)", into(options->rows, parse_rows));
   command.option("--seed", "N", "For random inputs and the model's own draws (0)",
                  into(options->seed, integer_in(0, UINT64_MAX)));

@@ -18,7 +18,7 @@ constexpr std::array identity_keys = {"model",    "rows",    "gap_ms", "jitter_m
 double rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
 Json record_of(const Result& result) {
-  const auto& [rows, pause, threading, strategy, isa] = result.scenario;
+  const auto& [rows, pause, threading, strategy, isa, lengths] = result.scenario;
   const Summary& latency = result.latency_us;
   return {{"model", result.model},
           {"rows", rows},
@@ -43,7 +43,8 @@ Json record_of(const Result& result) {
           {"p99_us", rounded(latency.p99)},
           {"max_us", rounded(latency.max)},
           {"row_us", rounded(result.row_us())},
-          {"cpu_share", rounded(result.cpu_share)}};
+          {"cpu_share", rounded(result.cpu_share)},
+          {"lengths", describe(lengths)}};
 }
 
 // Numbers count by value, since other programs write 0.0 as 0.
@@ -53,7 +54,7 @@ std::string identity_of(const Json& record) {
     const Json& value = record.at(key);
     identity += to_text(value.is_number() ? Json(value.get<double>()) : value);
   }
-  return identity;
+  return identity + record.value("lengths", "");
 }
 
 }  // namespace

@@ -51,8 +51,15 @@ std::string describe(const Pause& pause) {
   return join(parts);
 }
 
+std::string describe(const NamedLengths& lengths) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : lengths) parts.push_back(fmt::format("{}={}", name, value));
+  return join(parts, " ");
+}
+
 std::string describe(const Scenario& scenario) {
   std::vector parts = {format_count(scenario.rows, "row"), describe(scenario.pause), describe(scenario.threading)};
+  if (!scenario.lengths.empty()) parts.insert(parts.begin() + 1, describe(scenario.lengths));
   if (scenario.strategy != JINK_STRATEGY_SPLIT) parts.emplace_back(name_of(scenario.strategy));
   if (scenario.isa != JINK_ISA_BEST) parts.emplace_back(jink_isa_name(scenario.isa));
   return join(parts);
@@ -88,10 +95,10 @@ std::vector<double> time_loads_us(const ModelFile& file, const Scenario& scenari
   return times;
 }
 
-InputRows varied_rows(const Model& model, std::uint64_t seed) {
+InputRows varied_rows(const Model& model, std::uint64_t seed, const NamedLengths& lengths) {
   std::size_t row_bytes = 1;
   for (const auto& input : inputs_of(model)) row_bytes += input.row_bytes;
-  return random_rows(model, std::clamp<std::size_t>((std::size_t{64} << 10) / row_bytes, 3, 31), seed);
+  return random_rows(model, std::clamp<std::size_t>((std::size_t{64} << 10) / row_bytes, 3, 31), seed, lengths);
 }
 
 }  // namespace jink::tools

@@ -26,6 +26,7 @@ struct Scenario {
   Threading threading;
   jink_strategy strategy = JINK_STRATEGY_SPLIT;
   jink_isa isa = JINK_ISA_BEST;
+  NamedLengths lengths;  // Of random inputs.
 };
 
 // "none" without a pool.
@@ -34,6 +35,7 @@ const char* wait_name(const Threading& threading);
 // For people: "2 threads, paced"; "after 16.7 ms, evicted"; "8 rows, hot, 1 thread".
 std::string describe(const Threading& threading);
 std::string describe(const Pause& pause);
+std::string describe(const NamedLengths& lengths);  // "tokens=8 frames=40"
 std::string describe(const Scenario& scenario);
 
 // A runner and its pool, set up for a scenario. Each run takes the next rows of the inputs. The model and the inputs
@@ -59,6 +61,6 @@ class Rig {
 std::vector<double> time_loads_us(const ModelFile& file, const Scenario& scenario, const Budget& budget);
 
 // Enough random rows that inputs vary from run to run, and few enough to stay out of the model's way in the caches.
-InputRows varied_rows(const Model& model, std::uint64_t seed);
+InputRows varied_rows(const Model& model, std::uint64_t seed, const NamedLengths& lengths = {});
 
 }  // namespace jink::tools

@@ -38,6 +38,13 @@ std::vector<Scenario> Sweep::scenarios() const {
   const bool any_gap = std::ranges::any_of(gaps_ms, [](double gap) { return gap > 0; });
   multiply(all, isas, [](Scenario& s, jink_isa isa) { return assign(s.isa, isa); });
   multiply(all, rows, [](Scenario& s, std::size_t count) { return assign(s.rows, count); });
+  for (const LengthValues& length : lengths) {
+    multiply(all, length.values, [&](Scenario& s, std::int64_t value) {
+      std::erase_if(s.lengths, [&](const auto& named) { return named.first == length.name; });
+      s.lengths.emplace_back(length.name, value);
+      return true;
+    });
+  }
   multiply(all, strategies, [](Scenario& s, jink_strategy strategy) { return assign(s.strategy, strategy); });
   multiply(all, gaps_ms, [](Scenario& s, double gap) { return assign(s.pause.gap_ms, gap); });
   multiply(all, jitters_ms,

@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "tools/lab/results.hpp"
+#include "tools/program/choices.hpp"
 
 namespace jink::tools {
 
 // The values to try of each setting. An empty list stands for the setting's default.
 struct Sweep {
   std::vector<std::size_t> rows;
+  std::vector<LengthValues> lengths;
   std::vector<double> gaps_ms;
   std::vector<double> jitters_ms;
   std::vector<bool> evict;

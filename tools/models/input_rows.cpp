@@ -5,7 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "tools/models/signature.hpp"
 #include "tools/text/escape.hpp"
 #include "tools/text/failure.hpp"
 #include "tools/text/units.hpp"
@@ -48,7 +47,63 @@ void check_none_is_missing(const Tensors& inputs, const Arrays& arrays) {
        list_inputs(inputs));
 }
 
-std::size_t count_rows(const Tensors& inputs, const Arrays& arrays) {
+// One row's shape, if the array has the right rank for that.
+std::optional<Shape> row_shape_in(const jink_tensor_info& input, Shape shape) {
+  if (input.batching == JINK_BATCHING_STACKED && shape.size() == input.rank + 1) shape.erase(shape.begin());
+  if (shape.size() != input.rank) return std::nullopt;
+  if (input.batching == JINK_BATCHING_AXIS && input.dimensions[input.batch_axis] == nullptr) {
+    shape[input.batch_axis] = input.shape[input.batch_axis];
+  }
+  return shape;
+}
+
+Lengths find_lengths(const Model& model, const Tensors& inputs, const Arrays& arrays) {
+  std::vector<std::optional<Shape>> shapes(inputs.size());
+  std::vector<const std::int64_t*> listed(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const jink_tensor_info& input = inputs[i];
+    const Array* array = find_array(arrays, input.name);
+    if (array == nullptr || !input.varies) continue;
+    shapes[i] = row_shape_in(input, array->shape);
+    if (!shapes[i]) {
+      fail("{} has shape {}; expected {}", quote(input.name), format_shape(array->shape), format_batched_shape(input));
+    }
+    listed[i] = shapes[i]->data();
+  }
+  Lengths lengths(model.info().length_count);
+  jink_error error;
+  if (model.infer_lengths(listed.data(), lengths.data(), &error) != JINK_OK) throw Failure(error.message);
+  return lengths;
+}
+
+Lengths choose_lengths(const Model& model, const NamedLengths& named) {
+  Lengths lengths;
+  std::vector<std::string> given;
+  for (std::size_t i = 0; i < model.info().length_count; ++i) {
+    lengths.push_back(model.length(i).max);
+    if (!model.length(i).computed) given.push_back(quote(model.length(i).name));
+  }
+  for (const auto& [name, value] : named) {
+    const std::size_t index = model.find_length(name.c_str());
+    if (index == JINK_NONE || model.length(index).computed) {
+      fail("the model takes no length {}; it takes {}", quote(name), given.empty() ? "none" : join(given));
+    }
+    const jink_length_info& length = model.length(index);
+    if (value < length.min || value > length.max) {
+      fail("the length {} is {}, and the model is cooked for {} to {}", quote(name), value, length.min, length.max);
+    }
+    lengths[index] = value;
+  }
+  return lengths;
+}
+
+std::vector<SizedTensor> inputs_at(const Model& model, const Lengths& lengths) {
+  std::vector<SizedTensor> inputs;
+  for (std::size_t i = 0; i < model.info().input_count; ++i) inputs.push_back(input_at(model, i, lengths));
+  return inputs;
+}
+
+std::size_t count_rows(const std::vector<SizedTensor>& inputs, const Arrays& arrays) {
   const char* first = nullptr;
   std::size_t count = 1;
   for (const auto& input : inputs) {
@@ -83,11 +138,16 @@ std::size_t bytes_for_rows(const jink_tensor_info& tensor, std::size_t rows) {
   return rows * tensor.row_bytes;
 }
 
-InputRows rows_from_arrays(const Model& model, Arrays arrays) {
-  const Tensors inputs = inputs_of(model);
-  name_lone_array(inputs, arrays);
-  check_none_is_missing(inputs, arrays);
-  InputRows rows{.count = count_rows(inputs, arrays)};
+InputRows rows_from_arrays(const Model& model, Arrays arrays, Arrays carried) {
+  const Tensors declared = inputs_of(model);
+  name_lone_array(declared, arrays);
+  for (Array& state : carried) {
+    if (find_array(arrays, state.name) == nullptr) arrays.push_back(std::move(state));
+  }
+  check_none_is_missing(declared, arrays);
+  const Lengths lengths = find_lengths(model, declared, arrays);
+  const std::vector<SizedTensor> inputs = inputs_at(model, lengths);
+  InputRows rows{.count = count_rows(inputs, arrays), .lengths = lengths};
   for (const auto& input : inputs) {
     auto& data = rows.data.emplace_back();
     if (const Array* array = find_array(arrays, input.name)) {
@@ -95,6 +155,7 @@ InputRows rows_from_arrays(const Model& model, Arrays arrays) {
       data = split_rows(input, convert(*array, element_type(input.type)), count);
     } else if (!input.noise) {
       data.emplace(bytes_for_rows(input, rows.count));
+      if (input.kept) continue;
       rows.notes.push_back(fmt::format("no array is named {}, so that state starts at zero", quote(input.name)));
     }
   }
@@ -103,16 +164,17 @@ InputRows rows_from_arrays(const Model& model, Arrays arrays) {
   return rows;
 }
 
-InputRows random_rows(const Model& model, std::size_t count, std::uint64_t seed) {
-  InputRows rows{.count = count};
+InputRows random_rows(const Model& model, std::size_t count, std::uint64_t seed, const NamedLengths& lengths) {
+  InputRows rows{.count = count, .lengths = choose_lengths(model, lengths)};
   std::mt19937_64 seeds(seed);
-  for (const auto& input : inputs_of(model)) {
+  for (const auto& input : inputs_at(model, rows.lengths)) {
     std::mt19937_64 random(seeds());
     auto& data = rows.data.emplace_back();
     if (input.noise) continue;
     Array values{.type = element_type(input.type), .data = std::vector<std::byte>(bytes_for_rows(input, count))};
     const bool is_mask = std::string_view(input.name).find("mask") != std::string_view::npos;
-    for (std::size_t i = 0; i < values.size(); ++i) values.set(i, is_mask ? 1 : draw(random, values.type.kind));
+    for (std::size_t i = 0; !input.kept && i < values.size(); ++i)
+      values.set(i, is_mask ? 1 : draw(random, values.type.kind));
     data = std::move(values.data);
   }
   return rows;

@@ -32,22 +32,27 @@ class AlignedBytes {
   std::size_t size_;
 };
 
-// A run of so many rows, with its own buffers. The model must outlive it.
+// A run of so many rows, with its own buffers, which hold any lengths. The model must outlive it.
 class Request {
  public:
   Request(const Model& model, std::size_t rows);
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
-  // Copies rows in, from `first_row` on, and goes round again if there are too few. Allocates nothing.
+  // Copies rows in, from `first_row` on, and goes round again if there are too few. The run takes their lengths.
+  // Allocates nothing.
   void fill(const InputRows& source, std::size_t first_row = 0);
 
   // Fails with the runtime's message.
   void run(Runner& runner) const;
 
-  // Without the noise that Jink draws.
+  // At their real sizes, and without kept state or the noise that Jink draws. Where the rows of an output differ in
+  // shape, each is an array of its own: "boxes[0]", "boxes[1]".
   [[nodiscard]] Arrays inputs() const;
   [[nodiscard]] Arrays outputs() const;
+
+  // What the state outputs hold, as arrays for their inputs.
+  [[nodiscard]] Arrays next_state() const;
 
   // For the seed, the executor and the step callback.
   jink_run settings{};
@@ -61,6 +66,11 @@ class Request {
 
   static std::vector<Buffer> allocate(const std::vector<jink_tensor_info>& tensors, std::size_t rows);
 
+  [[nodiscard]] Arrays output_arrays(std::size_t index) const;
+
+  const Model& model_;
+  Lengths lengths_;
+  Lengths row_lengths_;
   std::vector<Buffer> input_buffers_;
   std::vector<Buffer> output_buffers_;
   std::vector<jink_input> inputs_;

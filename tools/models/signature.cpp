@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "tools/text/escape.hpp"
 #include "tools/text/failure.hpp"
 #include "tools/text/table.hpp"
 #include "tools/text/units.hpp"
@@ -45,13 +46,46 @@ std::vector<std::byte> transpose_blocks(std::span<const std::byte> from, std::si
 }
 
 std::string role_of(const jink_tensor_info& tensor, const std::vector<jink_tensor_info>& partners, const char* link) {
-  if (tensor.state_partner != JINK_NONE) return fmt::format("state, {} {}", link, partners[tensor.state_partner].name);
+  if (tensor.state_partner != JINK_NONE) {
+    return fmt::format("{}state, {} {}", tensor.kept ? "kept " : "", link, partners[tensor.state_partner].name);
+  }
   if (tensor.noise) return "noise";
   if (tensor.batching == JINK_BATCHING_NONE) return "the same for all rows";
   return tensor.batching == JINK_BATCHING_STACKED ? "one row" : "";
 }
 
+SizedTensor resized(jink_tensor_info tensor, std::size_t bytes, Shape shape) {
+  if (bytes == JINK_NONE) fail("{} has no valid shape at these lengths", quote(tensor.name));
+  const auto own_shape = std::make_shared<const Shape>(std::move(shape));
+  tensor.shape = own_shape->data();
+  tensor.row_bytes = bytes;
+  tensor.row_elements = element_count(*own_shape);
+  return {tensor, own_shape};
+}
+
+std::string describe_lengths(const Model& model) {
+  Table table({left(""), left("name"), {"from"}, {"to"}, left("")});
+  for (std::size_t i = 0; i < model.info().length_count; ++i) {
+    const jink_length_info& length = model.length(i);
+    table.add({"length", length.name, std::to_string(length.min), std::to_string(length.max),
+               length.computed ? "computed for each row" : ""});
+  }
+  return table.text(2);
+}
+
 }  // namespace
+
+SizedTensor input_at(const Model& model, std::size_t index, std::span<const std::int64_t> lengths) {
+  Shape shape(model.input(index).rank);
+  const std::size_t bytes = model.input_size(index, lengths.data(), shape.data());
+  return resized(model.input(index), bytes, std::move(shape));
+}
+
+SizedTensor output_at(const Model& model, std::size_t index, std::span<const std::int64_t> lengths) {
+  Shape shape(model.output(index).rank);
+  const std::size_t bytes = model.output_size(index, lengths.data(), shape.data());
+  return resized(model.output(index), bytes, std::move(shape));
+}
 
 std::vector<jink_tensor_info> inputs_of(const Model& model) {
   std::vector<jink_tensor_info> tensors;
@@ -103,10 +137,13 @@ std::optional<std::size_t> rows_in_shape(const jink_tensor_info& tensor, const S
 
 std::string format_batched_shape(const jink_tensor_info& tensor) {
   std::vector<std::string> extents;
-  for (const std::int64_t extent : shape_for_rows(tensor, 1)) extents.push_back(std::to_string(extent));
+  for (std::size_t axis = 0; axis < tensor.rank; ++axis) {
+    const bool varies = tensor.varies && tensor.dimensions[axis] != nullptr;
+    extents.push_back(varies ? tensor.dimensions[axis] : std::to_string(tensor.shape[axis]));
+  }
   if (tensor.batching == JINK_BATCHING_AXIS) {
     std::string& batch = extents[tensor.batch_axis];
-    batch = batch == "1" ? "N" : batch + "N";
+    batch = batch == "1" ? "N" : batch + (tensor.varies && tensor.dimensions[tensor.batch_axis] ? " * N" : "N");
   }
   return fmt::format("[{}]", join(extents));
 }
@@ -129,7 +166,7 @@ std::string describe_signature(const Model& model) {
   };
   for (const auto& tensor : inputs) add("input", tensor, role_of(tensor, outputs, "from"));
   for (const auto& tensor : outputs) add("output", tensor, role_of(tensor, inputs, "into"));
-  return table.text(2);
+  return model.info().length_count == 0 ? table.text(2) : table.text(2) + '\n' + describe_lengths(model);
 }
 
 std::string describe_sizes(const Model& model) {

@@ -50,6 +50,14 @@ std::uint32_t parse_threads(std::string_view text) {
 
 std::size_t parse_rows(std::string_view text) { return static_cast<std::size_t>(parse_integer(text, 1, max_rows)); }
 
+LengthValues parse_length_values(std::string_view text) {
+  const std::size_t sign = text.rfind('=');
+  if (sign == std::string_view::npos) fail("expected NAME=N");
+  LengthValues length{.name = std::string(text.substr(0, sign))};
+  into_list(length.values, integer_in<std::int64_t>(0, INT32_MAX))(std::string(text.substr(sign + 1)));
+  return length;
+}
+
 std::vector<jink_isa> available_isas() {
   std::vector<jink_isa> isas = values_of(jink_isa_name);
   std::erase_if(isas, [](jink_isa isa) { return isa == JINK_ISA_BEST || !jink_isa_available(isa); });

@@ -25,6 +25,13 @@ jink_wait_policy parse_wait_policy(std::string_view text);
 std::uint32_t parse_threads(std::string_view text);
 std::size_t parse_rows(std::string_view text);
 
+// "tokens=8,32,128". The name may hold any sign.
+struct LengthValues {
+  std::string name;
+  std::vector<std::int64_t> values;
+};
+LengthValues parse_length_values(std::string_view text);
+
 std::vector<jink_isa> available_isas();
 std::vector<jink_strategy> all_strategies();
 std::vector<jink_wait_policy> all_wait_policies();

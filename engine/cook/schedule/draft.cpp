@@ -41,14 +41,14 @@ void Draft::emit(kernels::Primitive primitive, int outputs, const std::vector<Vi
     StepOperand operand{Space::arena,       static_cast<std::uint32_t>(view.buffer),
                         view.offset * size, view.iteration_stride * size,
                         view.type,          {}};
-    operand.axes.reserve(view.rank());
+    std::vector<kernels::Axis> axes;
     bool fits = true;
     for (std::size_t axis = 0; axis < view.rank(); ++axis) {
       fits &= std::in_range<std::int32_t>(view.extent(axis)) && std::in_range<std::int32_t>(view.strides[axis]);
-      operand.axes.push_back(
-          {static_cast<std::int32_t>(view.shape[axis]), static_cast<std::int32_t>(view.strides[axis])});
+      operand.axes.push_back({view.shape[axis], view.strides[axis]});
+      axes.push_back({static_cast<std::int32_t>(view.shape[axis]), static_cast<std::int32_t>(view.strides[axis])});
     }
-    if (!fits || !kernels::footprint({operand.type, operand.axes})) {
+    if (!fits || !kernels::footprint({operand.type, axes})) {
       fail(Fault::limit, "node '{}' works on {} elements, which is too large or has too many axes", name,
            to_string(view.shape));
     }

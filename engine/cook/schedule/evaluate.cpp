@@ -1,82 +1,103 @@
-// Runs one row of a program straight from its steps, with no cooked file and no plan.
+// Runs one row of a graph as a game would: cooked, loaded, and on a runner.
+#include <algorithm>
 #include <memory>
+#include <new>
 
 #include "engine/cook/graph/error.hpp"
-#include "engine/cook/schedule/program.hpp"
-#include "linalg/cpu.hpp"
+#include "engine/cook/schedule/write.hpp"
+#include "jink/runner.hpp"
 #include "linalg/float_mode.hpp"
 
 namespace jink::graph {
 namespace {
 
-struct Evaluation {
-  const Program& program;
-  std::span<const Tensor> inputs;
-  std::vector<std::shared_ptr<std::byte>> outputs;
-  std::shared_ptr<std::byte> arena;
-  const linalg::Isa& isa;
+using Lengths = std::vector<std::int64_t>;
 
-  // Kernels write only to the arena and the outputs.
-  std::byte* base(const StepOperand& operand) const {
-    switch (operand.space) {
-      case Space::arena: return arena.get();
-      case Space::output: return outputs[operand.index].get();
-      case Space::input: return const_cast<std::byte*>(inputs[operand.index].bytes().data());
-      default: return const_cast<std::byte*>(program.blobs[operand.index].data.bytes().data());
-    }
+[[noreturn]] void fail_evaluation(const jink_error& error) {
+  if (error.status == JINK_ERROR_MEMORY) throw std::bad_alloc();
+  std::string_view message = error.message;
+  for (const std::string_view opening : {"the cooked file is damaged: ", "row 0: "}) {
+    if (message.starts_with(opening)) message.remove_prefix(opening.size());
   }
+  const bool is_in_values = error.status == JINK_ERROR_INDEX || error.status == JINK_ERROR_LENGTH;
+  fail(is_in_values ? Fault::invalid_model : Fault::unsupported, "{}", message);
+}
 
-  void run_step(const Step& step, std::int64_t iteration, const kernels::Draws& draws) const {
-    kernels::Call call{{}, {}, 1, &draws};
-    kernels::Layout layouts[kernels::max_operands];
-    for (std::size_t i = 0; i < step.operands.size(); ++i) {
-      const StepOperand& operand = step.operands[i];
-      layouts[i] = {operand.type, operand.axes};
-      call.data[i] = base(operand) + operand.offset + iteration * operand.iteration_stride;
-    }
-    const kernels::StepSpec spec{step.primitive, step.outputs, {layouts, step.operands.size()}, step.parameters};
-    const kernels::Kernel& kernel = *kernels::find_kernel(step.primitive);
-    const auto prepared = allocate_bytes(kernel.prepared_bytes(spec));
-    if (const char* problem = kernel.prepare(spec, isa, prepared.get())) {
-      fail(Fault::unsupported, "the {} step of node '{}' cannot run: {}", kernel.name, step.name, problem);
-    }
-    const kernels::Binding binding = kernel.bind(prepared.get(), 1);
-    binding.run(prepared.get(), binding.variant, call, 0, binding.units);
+cook::Bytes cook_one_row(const Graph& graph) {
+  cook::Signature signature{.plan_rows = {1}};
+  for (const Port& port : graph.inputs) {
+    signature.inputs.push_back({port.name, graph[port.value].type, graph[port.value].shape});
   }
+  for (const Port& port : graph.outputs) {
+    signature.outputs.push_back({port.name, graph[port.value].type, graph[port.value].shape});
+  }
+  return cook::write(schedule(graph), signature);
+}
 
-  void run(std::span<const Step> steps, std::int64_t iteration, const kernels::Draws& draws) const {
-    for (std::size_t at = 0; at < steps.size(); ++at) {
-      if (steps[at].primitive != kernels::Primitive::repeat) {
-        run_step(steps[at], iteration, draws);
-        continue;
-      }
-      const auto count = static_cast<std::uint64_t>(steps[at].parameters[0]);
-      const auto body = steps.subspan(at + 1, static_cast<std::size_t>(steps[at].parameters[1]));
-      kernels::Draws inner = draws;
-      for (std::uint64_t i = 0; i < count; ++i) {
-        inner.iteration = draws.iteration * count + i;
-        run(body, static_cast<std::int64_t>(i), inner);
-      }
-      at += body.size();
-    }
+// The cook's own limits have been applied already.
+Model load_without_limits(const cook::Bytes& file) {
+  constexpr std::uint64_t none = UINT64_MAX;
+  const jink_load_options options{
+      .skip_weights_checksum = true,
+      .limits = {.file_bytes = none, .arena_bytes = none, .steps = none, .repeat_count = none, .work = none}};
+  jink_error error;
+  Model model = Model::load(file.data.data(), file.data.size(), options, &error);
+  if (!model) fail_evaluation(error);
+  return model;
+}
+
+Lengths lengths_of(const Model& model, std::span<const Tensor> inputs) {
+  Lengths lengths(model.info().length_count);
+  std::vector<Lengths> shapes;
+  std::vector<const std::int64_t*> listed(inputs.size());
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    const Shape& shape = inputs[index].shape();
+    if (!model.input(index).varies || shape.size() != model.input(index).rank) continue;
+    listed[index] = shapes.emplace_back(shape.begin(), shape.end()).data();
   }
-};
+  jink_error error;
+  if (model.infer_lengths(listed.data(), lengths.data(), &error) != JINK_OK) fail_evaluation(error);
+  return lengths;
+}
 
 }  // namespace
 
 std::vector<Tensor> evaluate(const Graph& graph, std::span<const Tensor> inputs, const kernels::Draws& draws) {
   const linalg::FloatMode mode;
-  const Program program = schedule(graph);
-  Evaluation evaluation{
-      program, inputs, {}, allocate_bytes(static_cast<std::size_t>(program.arena_bytes)), *linalg::choose_isa().isa};
-  std::vector<Tensor> results;
-  for (const Port& output : graph.outputs) {
-    const ValueInfo& info = graph[output.value];
-    evaluation.outputs.push_back(
-        allocate_bytes(static_cast<std::size_t>(element_count(info.shape)) * size_of(info.type)));
-    results.emplace_back(info.type, info.shape, evaluation.outputs.back());
+  if (inputs.size() != graph.inputs.size()) {
+    fail(Fault::bad_option, "the graph takes {} inputs, not {}", graph.inputs.size(), inputs.size());
   }
-  evaluation.run(program.steps, 0, draws);
+  const cook::Bytes file = cook_one_row(graph);
+  const Model model = load_without_limits(file);
+  Lengths lengths = lengths_of(model, inputs);
+
+  std::vector<jink_input> input_buffers;
+  for (const Tensor& tensor : inputs) input_buffers.push_back(input(tensor.bytes()));
+  std::vector<std::shared_ptr<std::byte>> memory;
+  std::vector<jink_output> output_buffers;
+  for (std::size_t index = 0; index < graph.outputs.size(); ++index) {
+    const std::size_t size = model.output(index).row_bytes;
+    output_buffers.push_back({memory.emplace_back(allocate_bytes(size)).get(), size, 0});
+  }
+
+  jink_run run = make_run(1, input_buffers, output_buffers);
+  run.seed = draws.seed;
+  run.keys = draws.keys ? draws.keys : &draws.first_key;
+  run.ticks = draws.ticks ? draws.ticks : &draws.tick;
+  run.noise_off = !draws.enabled;
+  run.length_count = static_cast<std::uint32_t>(lengths.size());
+  run.lengths = run.row_lengths = lengths.data();
+  jink_error error;
+  Runner runner = Runner::create(model, {}, &error);
+  if (!runner || runner.run(run, &error) != JINK_OK) fail_evaluation(error);
+
+  std::vector<Tensor> results;
+  for (std::size_t index = 0; index < graph.outputs.size(); ++index) {
+    const ValueInfo& info = graph[graph.outputs[index].value];
+    Shape shape;
+    for (const Extent& extent : info.shape) shape.push_back(value_at(extent, lengths));
+    results.emplace_back(info.type, std::move(shape), memory[index]);
+  }
   return results;
 }
 

@@ -29,7 +29,7 @@ std::vector<Life> find_lives(const Draft& draft) {
   for (std::size_t at = 0; at < draft.steps.size(); ++at) {
     const Step& step = draft.steps[at];
     while (!repeats.empty() && repeats.back().last < at) repeats.pop_back();
-    if (step.primitive == Primitive::repeat) repeats.push_back({at, at + static_cast<std::size_t>(step.parameters[1])});
+    if (std::holds_alternative<Repeat>(step.control)) repeats.push_back({at, at + step.region_steps()});
     for (const StepOperand& operand : step.operands) {
       const std::size_t depth = draft.buffers[operand.index].depth;
       const Life use = depth < repeats.size() ? repeats[depth] : Life{at, at};

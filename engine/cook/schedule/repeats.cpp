@@ -83,7 +83,7 @@ void Scheduler::emit(const RepeatBegin& op, const Node& node) {
     if (!placement_.has_offer(end.inputs[i])) placement_.offer(end.inputs[i], repeat.next.back());
   }
   repeat.step = draft_.steps.size();
-  draft_.emit(kernels::Primitive::repeat, 0, {}, {static_cast<std::int32_t>(op.count), 0});
+  draft_.steps.push_back(control_step(Repeat{.count = op.count}, {}, draft_.name));
   repeats_.push_back(std::move(repeat));
   ++draft_.depth;
 }
@@ -111,7 +111,7 @@ void Scheduler::emit(const RepeatEnd& op, const Node& node) {
   }
   --draft_.depth;
   const std::size_t length = draft_.steps.size() - repeat.step - 1;
-  draft_.steps[repeat.step].parameters[1] = static_cast<std::int32_t>(length);
+  std::get<Repeat>(draft_.steps[repeat.step].control).steps = static_cast<std::uint32_t>(length);
   if (length == 0) draft_.steps.pop_back();
 }
 

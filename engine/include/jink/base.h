@@ -4,8 +4,9 @@
  * initializers. Later releases turn `reserved` words into fields whose zero is the old behaviour, so sizes never
  * change, and a library that is older than an option refuses it.
  *
- * Errors. A function that can fail returns a status, and changes nothing when it does. Its last argument is a
- * `jink_error` of yours, or null, which is written only on failure. Null pointers give a status or a neutral value.
+ * Errors. A function that can fail returns a status. When it fails it changes nothing, unless its comment says so. Its
+ * last argument is a `jink_error` of yours, or null, which is written only on failure. Null pointers give a status or a
+ * neutral value.
  *
  * Text is UTF-8, paths included. Sizes are in bytes. */
 #ifndef JINK_BASE_H
@@ -51,9 +52,11 @@ typedef enum jink_status JINK_ENUM_BASE {
   JINK_ERROR_SYSTEM = 10,        /* The operating system refused, as it may a priority or a memory lock. */
   JINK_ERROR_UNKNOWN_AGENT = 11, /* The crowd has no agent with this id. */
   JINK_ERROR_DUPLICATE_AGENT = 12,
-  JINK_ERROR_FULL = 13,        /* The capacity that was reserved is used up. */
-  JINK_ERROR_UNWRITTEN = 14,   /* An agent asked to run with an observation left unwritten. */
-  JINK_ERROR_INCOMPATIBLE = 15 /* A model or a snapshot does not fit the signature or the state's layout. */
+  JINK_ERROR_FULL = 13,         /* The capacity that was reserved is used up. */
+  JINK_ERROR_UNWRITTEN = 14,    /* An agent asked to run with an observation left unwritten. */
+  JINK_ERROR_INCOMPATIBLE = 15, /* A model or a snapshot does not fit the signature or the state's layout. */
+  JINK_ERROR_LENGTH = 16,       /* A length is outside its bounds, or does not agree with another. */
+  JINK_ERROR_INDEX = 17         /* An index that comes from an input, such as a token id, is out of range. */
 } jink_status;
 
 /* A few words for a status. Never null. */

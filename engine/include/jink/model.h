@@ -39,11 +39,17 @@ typedef struct jink_load_options {
   /* For hosts whose packages are signed. Damaged weights then give wrong numbers, but still no stray access. */
   bool skip_weights_checksum;
 
-  /* Keeps a copy, so that the bytes or the file may change once the load returns. */
+  /* For jink_model_load: keeps a copy, so that the bytes may change once the load returns. */
   bool copy;
 
   jink_load_limits limits;
-  uint64_t reserved[8];
+
+  /* For jink_model_load_file: maps the file instead of reading it, so that processes share its pages. While the model
+   * lives, replace the file only by renaming another over it, as `cook` does. Writing to it may crash the host. */
+  bool map;
+  uint8_t reserved_bytes[7];
+
+  uint64_t reserved[7];
 } jink_load_options;
 
 /* Whether the bytes begin as a cooked file does. The first 8 are enough. */
@@ -54,8 +60,7 @@ JINK_API bool jink_is_cooked(const void* bytes, size_t size);
 JINK_API jink_status jink_model_load(const void* bytes, size_t size, const jink_load_options* options,
                                      jink_model** model, jink_error* error);
 
-/* The same for a file, which is mapped. While the model lives, replace the file only by renaming another over it, as
- * `cook` does, or else load it with `copy`. */
+/* The same for a file. The model has its own copy, so the file may change afterwards, unless you ask for `map`. */
 JINK_API jink_status jink_model_load_file(const char* path, const jink_load_options* options, jink_model** model,
                                           jink_error* error);
 
@@ -79,7 +84,8 @@ typedef struct jink_model_info {
    */
   uint64_t fingerprint;
 
-  uint64_t operations; /* The arithmetic of one row, counting a multiply-add as two. */
+  /* These two are for one row, with every length at its maximum. */
+  uint64_t operations; /* Its arithmetic, counting a multiply-add as two. */
   uint64_t work;       /* The same, plus a charge for moving data. It is equal on every machine. */
 
   size_t file_bytes;
@@ -90,6 +96,10 @@ typedef struct jink_model_info {
   uint32_t format_version;
   jink_isa isa;
   bool in_place; /* Whether the model refers to the bytes or the file that it was loaded from. */
+
+  size_t length_count;
+  bool rows_can_fail;    /* Whether a row's values can stop it, as an index out of range does. */
+  bool data_decide_work; /* Whether a row's values decide its work, by a computed length, a loop's end or a branch. */
 } jink_model_info;
 
 JINK_API const jink_model_info* jink_model_describe(const jink_model* model);
@@ -136,7 +146,9 @@ typedef struct jink_tensor_info {
   jink_batching batching;
   size_t batch_axis; /* Or JINK_NONE. */
   size_t rank;
-  const int64_t* shape; /* Of one row, which is dense and row-major. */
+
+  /* Of one row, which is dense and row-major. Where lengths shape the tensor, these three are the most it can be. */
+  const int64_t* shape;
   size_t row_elements;
   size_t row_bytes;
 
@@ -144,6 +156,13 @@ typedef struct jink_tensor_info {
   size_t state_partner;
 
   bool noise; /* An input that Jink draws when a run gives no data for it. */
+  bool kept;  /* State whose layout is Jink's own. All zeros is a fresh start. */
+
+  bool varies;   /* Whether its shape depends on any length. */
+  bool computed; /* Whether it depends on a computed length, so that each row of this output has a shape of its own. */
+
+  /* Null unless it varies. For each axis, its formula, such as "2*frames + 1", or null where the axis is fixed. */
+  const char* const* dimensions;
 } jink_tensor_info;
 
 /* Null past the last one. */
@@ -154,11 +173,38 @@ JINK_API const jink_tensor_info* jink_model_output(const jink_model* model, size
 JINK_API size_t jink_model_find_input(const jink_model* model, const char* name);
 JINK_API size_t jink_model_find_output(const jink_model* model, const char* name);
 
+/* ---- Lengths: sizes that change from run to run. See docs/lengths.md. An array of lengths has one entry for each of
+ * the model's, in the model's order. ---- */
+
+typedef struct jink_length_info {
+  const char* name;
+  int64_t min;
+  int64_t max;
+  bool computed; /* Whether the model finds it, for each row. Otherwise a run gives it, for all rows. */
+} jink_length_info;
+
+/* Null past the last one. */
+JINK_API const jink_length_info* jink_model_length(const jink_model* model, size_t index);
+
+/* An index, or JINK_NONE. */
+JINK_API size_t jink_model_find_length(const jink_model* model, const char* name);
+
+/* Finds the lengths to give a run from the shapes of its inputs, and checks that they agree and are within bounds.
+ * `shapes` has an entry for each input: one row's shape, of that input's rank, or null to leave the input out. */
+JINK_API jink_status jink_model_infer_lengths(const jink_model* model, const int64_t* const* shapes, int64_t* lengths,
+                                              jink_error* error);
+
+/* One row's size in bytes at these lengths. Also writes its shape, unless `shape` is null. A computed output needs that
+ * row's entries of jink_run.row_lengths. Returns JINK_NONE if there is no such tensor, or if a length that it depends
+ * on is out of bounds. `lengths` may be null for a tensor that does not vary. */
+JINK_API size_t jink_model_input_size(const jink_model* model, size_t index, const int64_t* lengths, int64_t* shape);
+JINK_API size_t jink_model_output_size(const jink_model* model, size_t index, const int64_t* lengths, int64_t* shape);
+
 /* ---- Steps, for listings and profilers. The texts are for people, and may change. ---- */
 
 typedef struct jink_step_info {
   const char* name;      /* Of the source's node. Empty if names were stripped. */
-  const char* primitive; /* Such as "matmul". A "repeat" only runs the steps after it. */
+  const char* primitive; /* Such as "matmul". A "repeat" or a "guard" only runs the steps after it. */
   char text[128];        /* Sizes, fused functions and the tile. */
   uint64_t operations;   /* For one row, each time the step runs. */
   uint64_t repeats;      /* How often a row runs the step. */
@@ -167,7 +213,8 @@ typedef struct jink_step_info {
   uint64_t reserved[8];
 } jink_step_info;
 
-/* Describes a step as it is bound in a plan for `plan_rows` rows. All plans have the same steps. */
+/* Describes a step as it is bound in a plan for `plan_rows` rows, with every length at its maximum. All plans have the
+ * same steps. */
 JINK_API jink_status jink_model_describe_step(const jink_model* model, size_t step, uint32_t plan_rows,
                                               jink_step_info* info, jink_error* error);
 

@@ -33,6 +33,20 @@ class Model : public Handle<jink_model, jink_model_destroy> {
   std::size_t find_input(const char* name) const { return jink_model_find_input(get(), name); }
   std::size_t find_output(const char* name) const { return jink_model_find_output(get(), name); }
 
+  const jink_length_info& length(std::size_t index) const { return *jink_model_length(get(), index); }
+  std::size_t find_length(const char* name) const { return jink_model_find_length(get(), name); }
+
+  [[nodiscard]] Status infer_lengths(const std::int64_t* const* shapes, std::int64_t* lengths,
+                                     jink_error* error = nullptr) const {
+    return jink_model_infer_lengths(get(), shapes, lengths, error);
+  }
+  std::size_t input_size(std::size_t index, const std::int64_t* lengths, std::int64_t* shape = nullptr) const {
+    return jink_model_input_size(get(), index, lengths, shape);
+  }
+  std::size_t output_size(std::size_t index, const std::int64_t* lengths, std::int64_t* shape = nullptr) const {
+    return jink_model_output_size(get(), index, lengths, shape);
+  }
+
   const char* metadata_key(std::size_t index) const { return jink_model_metadata_key(get(), index); }
   const char* metadata(const char* key) const { return jink_model_metadata(get(), key); }
 

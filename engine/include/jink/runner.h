@@ -29,8 +29,8 @@ typedef struct jink_runner_options {
   jink_allocator allocator;
   jink_strategy strategy;
 
-  /* The most rows in one batch, which the arena grows with. By default the largest plan's. A run may have any number.
-   */
+  /* The most rows in one batch, which the arena grows with. A run may have any number of rows. By default it is the
+   * largest plan's, or as many as fit in 16 MiB if that is fewer. */
   uint32_t max_batch_rows;
 
   /* Memory for inner tensors, aligned to JINK_ALIGNMENT. By default it is allocated. It holds nothing between runs, so
@@ -43,8 +43,9 @@ typedef struct jink_runner_options {
 
 typedef struct jink_runner_sizes {
   size_t arena_bytes;
-  size_t heap_bytes; /* What the runner takes from its allocator, besides the arena. */
-  uint64_t reserved[4];
+  size_t heap_bytes;       /* What the runner takes from its allocator, besides the arena. */
+  uint64_t max_batch_rows; /* The most rows that it runs together. */
+  uint64_t reserved[3];
 } jink_runner_sizes;
 
 /* The memory that a runner with these options needs. Ignores `arena`. */
@@ -61,7 +62,11 @@ JINK_API void jink_runner_destroy(jink_runner* runner);
 /* A buffer of dense rows. Row r starts `r * row_stride` bytes after `data`, so rows may lie inside your own structs.
  * A stride of 0 stands for the row's size, or with JINK_BATCHING_NONE for a single row that serves all. The address and
  * the stride are multiples of the element's size. `size` is how many bytes from `data` on are yours: at least up to
- * the end of the last row. */
+ * the end of the last row.
+ *
+ * With lengths, a row is dense at its actual shape, and "the row's size" is its size at the run's lengths. The
+ * exception is a computed output, whose size is not known beforehand: each of its rows needs room for
+ * jink_tensor_info.row_bytes, and fills the start of that room. */
 typedef struct jink_input {
   const void* data; /* Null, for a noise input, has Jink draw it. */
   size_t size;
@@ -96,15 +101,30 @@ typedef struct jink_run {
   const uint64_t* ticks;
   bool noise_off; /* Makes each draw its distribution's centre, and each sampled choice the likeliest one. */
 
+  uint32_t length_count; /* The model's, if `lengths` or `row_lengths` is set. */
+
   jink_executor* executor; /* Null stays on the calling thread. */
 
   jink_step_callback on_step;
   void* on_step_context;
 
-  uint64_t reserved[4];
+  /* The lengths of all rows. The entries of computed lengths are ignored. Null if the model needs none. */
+  const int64_t* lengths;
+
+  /* Null, or room for `rows * length_count` numbers. It receives each row's lengths, both given and computed. */
+  int64_t* row_lengths;
+
+  /* Null, or room for `rows` statuses. It receives JINK_OK for each row, or why that row failed. */
+  jink_status* row_statuses;
+
+  uint64_t reserved[1];
 } jink_run;
 
-/* Runs all the rows. A row's output bits depend neither on the other rows nor on the threads. */
+/* Runs all the rows. A row's output bits depend neither on the other rows nor on the threads.
+ *
+ * Wrong arguments or lengths are refused before anything is written. A row can also fail by its values, as with an
+ * index out of range. Then that row stops and its outputs mean nothing, the other rows are finished, and the error
+ * describes the first row that failed. Either way the runner stays usable. */
 JINK_API jink_status jink_runner_run(jink_runner* runner, const jink_run* run, jink_error* error);
 
 /* Brings the model's code and weights into the calling core's caches, as for the last run, and changes no result. Call
@@ -113,16 +133,17 @@ JINK_API jink_status jink_runner_warm(jink_runner* runner, jink_error* error);
 
 /* ---- Running in slices ---- */
 
-/* Checks a run and keeps it, without doing any of it. The struct and its two arrays are copied. The data, keys and
- * ticks stay in use until the run ends, and the outputs mean nothing until then. */
+/* Checks a run and keeps it, without doing any of it. The struct, its inputs, outputs and lengths are copied. All
+ * else that it points to stays in use until the run ends, and the outputs mean nothing until then. */
 JINK_API jink_status jink_runner_begin(jink_runner* runner, const jink_run* run, jink_error* error);
 
-/* Does about `work` more of the run, pausing between or inside steps. Returns JINK_OK as soon as the grants add up to
- * rows * jink_model_info.work, and JINK_PAUSED until then, so a run ends at the same call on every machine. UINT64_MAX
- * finishes it. */
+/* Does about `work` more of the run, pausing between or inside steps. Returns JINK_PAUSED until the grants add up to
+ * the work of all its rows, and then the run's status, so a run ends at the same call on every machine. UINT64_MAX
+ * finishes it. Without lengths, loops that end early or branches, a row's work is jink_model_info.work. */
 JINK_API jink_status jink_runner_resume(jink_runner* runner, uint64_t work, jink_error* error);
 
-/* The work that the paused run has yet to be granted, or 0 if there is none. */
+/* The work that the paused run has yet to be granted, or 0 if there is none. Where the data decide the work, this is
+ * an estimate that takes computed lengths and loops at their longest. */
 JINK_API uint64_t jink_runner_work_left(const jink_runner* runner);
 
 /* Drops the paused run, if there is one. Its outputs may be partly written. */

@@ -3,24 +3,25 @@
 #include <algorithm>
 
 namespace jink::plan {
-namespace {
 
-constexpr float dispatch_cycles = 40;
+kernels::Binding idle_binding() {
+  return {.run = [](const void*, std::uint32_t, const kernels::Call&, std::uint32_t, std::uint32_t) {}, .units = 1};
+}
 
-void do_nothing(const void*, std::uint32_t, const kernels::Call&, std::uint32_t, std::uint32_t) {}
-
-}  // namespace
-
-void bind(Plan& plan, std::span<const Step* const> steps, std::uint32_t rows) {
-  plan.rows = rows;
+void bind(Plan& plan, std::span<const ListedStep> steps) {
+  constexpr float dispatch_cycles = 40;
   plan.cycles = dispatch_cycles;
+  plan.largest_step_cycles = 0;
   for (std::size_t index = 0; index < steps.size(); ++index) {
-    const Step& step = *steps[index];
-    const kernels::Binding binding =
-        step.kernel ? step.kernel->bind(step.prepared(), rows) : kernels::Binding{.run = do_nothing, .units = 1};
-    plan.steps[index] = {&step, binding};
-    plan.cycles += (binding.cycles + dispatch_cycles) * static_cast<float>(step.times);
-    plan.largest_step_cycles = std::max(plan.largest_step_cycles, binding.cycles);
+    const Step& step = *steps[index].step;
+    const std::uint32_t calls = step.route == Route::by_row ? plan.rows : 1;
+    BoundStep& bound = plan.steps[index];
+    if (!bound.step || step.addresses != Dependence::fixed) {
+      bound = {&step, step.is_prepared ? step.kernel->bind(step.prepared(), plan.rows / calls) : idle_binding()};
+    }
+    const float cycles = bound.binding.cycles;
+    plan.cycles += (cycles + dispatch_cycles) * static_cast<float>(calls) * static_cast<float>(steps[index].times);
+    plan.largest_step_cycles = std::max(plan.largest_step_cycles, cycles);
   }
 }
 

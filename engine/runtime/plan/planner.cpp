@@ -5,9 +5,8 @@
 namespace jink::plan {
 namespace {
 
-// A kernel's estimate takes its operands to be in the cache. Where the arenas of a batch outgrow a common level 2,
+// A kernel's estimate takes its operands to be in the cache. Where the arenas of a batch outgrow it,
 // several rows at once must gain this much over one at a time.
-constexpr std::size_t cache_bytes = 512 * 1024;
 constexpr float spill_factor = 1.15F;
 
 }  // namespace
@@ -20,7 +19,8 @@ const Plan& Catalog::holding(std::size_t rows) const {
 void Planner::lay_out(const Catalog& catalog, jink_strategy strategy, std::uint32_t max_rows, Carver& carver) {
   catalog_ = &catalog;
   const std::uint32_t largest = catalog.plans.back().rows;
-  max_rows_ = max_rows ? max_rows : largest;
+  strategy_ = strategy;
+  max_rows_ = max_rows;
   if (strategy != JINK_STRATEGY_EXACT) max_rows_ = strategy == JINK_STRATEGY_SINGLE ? 1 : std::min(max_rows_, largest);
 
   const bool split = strategy == JINK_STRATEGY_SPLIT;
@@ -31,14 +31,28 @@ void Planner::lay_out(const Catalog& catalog, jink_strategy strategy, std::uint3
   exact_ = carver.take<Plan>(max_rows_);
   for (std::uint32_t index = 0; index < max_rows_; ++index) {
     const auto room = carver.take<BoundStep>(catalog.steps.size());
-    if (!exact_.empty()) exact_[index].steps = room;
+    if (!exact_.empty()) exact_[index] = {.steps = room, .rows = index + 1};
   }
 }
 
-void Planner::build(jink_strategy strategy) {
-  if (strategy == JINK_STRATEGY_SPLIT) return build_split();
+void Planner::build() {
+  if (strategy_ == JINK_STRATEGY_SPLIT) return build_split();
   for (std::uint32_t rows = 1; rows <= max_rows_; ++rows) {
     table_[rows - 1] = {exact_.empty() ? &catalog_->holding(max_rows_) : &exact_[rows - 1], rows};
+  }
+}
+
+void Planner::build_on(const Catalog& own) {
+  catalog_ = &own;
+  if (strategy_ != JINK_STRATEGY_SPLIT) build();
+}
+
+void Planner::follow_steps(std::uint32_t worthwhile_rows) {
+  for (Plan& plan : exact_.empty() ? catalog_->plans : exact_) plan.cycles = 0;
+  if (strategy_ != JINK_STRATEGY_SPLIT) return;
+  for (std::uint32_t rows_left = 1; rows_left <= table_.size(); ++rows_left) {
+    const std::uint32_t rows = std::min({rows_left, max_rows_, worthwhile_rows});
+    table_[rows_left - 1] = {&catalog_->holding(rows), rows};
   }
 }
 

@@ -12,9 +12,12 @@
 
 namespace jink::plan {
 
-// A model's steps and plans.
+// A common level 2 cache.
+inline constexpr std::size_t cache_bytes = 512 * 1024;
+
+// A model's steps and plans, or a runner's for its current lengths.
 struct Catalog {
-  std::span<const Step*> steps;
+  std::span<ListedStep> steps;
   std::span<Plan> plans;  // By ascending rows.
   std::size_t row_arena_bytes = 0;
 
@@ -29,11 +32,18 @@ struct Choice {
 
 class Planner {
  public:
-  // `max_rows` is 0 for the largest plan's.
+  // The catalog must outlive the planner.
   void lay_out(const Catalog& catalog, jink_strategy strategy, std::uint32_t max_rows, Carver& carver);
 
   // Fills in what was laid out.
-  void build(jink_strategy strategy);
+  void build();
+
+  // The same with a runner's own catalog, which has plans for the same row counts. `follow_steps` comes next.
+  void build_on(const Catalog& own);
+
+  // For when the catalog's steps have been prepared again. Plans are bound again as they are needed. Comparing them
+  // would need them all, so the split strategy just takes batches of up to `worthwhile_rows`.
+  void follow_steps(std::uint32_t worthwhile_rows);
 
   // The most rows in one batch.
   std::uint32_t max_rows() const { return max_rows_; }
@@ -41,11 +51,11 @@ class Planner {
   // The batch that a long run is mostly made of.
   Choice bulk() { return next(table_.size()); }
 
-  // The next batch, with `rows_left` above 0. It changes the planner only the first time that it needs an exact plan.
+  // The next batch, with `rows_left` above 0. It changes the planner only where the plan is not yet bound.
   Choice next(std::size_t rows_left) {
     const Choice choice = table_[std::min(rows_left, table_.size()) - 1];
-    if (choice.plan->rows == 0) [[unlikely]]
-      bind(exact_[choice.rows - 1], catalog_->steps, choice.rows);
+    if (choice.plan->cycles == 0) [[unlikely]]
+      plan::bind(*const_cast<Plan*>(choice.plan), catalog_->steps);
     return choice;
   }
 
@@ -60,6 +70,7 @@ class Planner {
   std::span<float> costs_;   // Of the cheapest cover of n rows.
   std::span<Plan> exact_;
   const Catalog* catalog_ = nullptr;
+  jink_strategy strategy_ = JINK_STRATEGY_SPLIT;
   std::uint32_t max_rows_ = 0;
 };
 

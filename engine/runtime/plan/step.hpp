@@ -1,13 +1,16 @@
-// A step that its kernel has checked and prepared. All plans share it.
+// A step that has been checked and prepared. All plans share it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
+#include "engine/format/control.hpp"
 #include "kernels/kernel.hpp"
 
 namespace jink::plan {
+
+using format::Dependence;
 
 // A batch keeps a table of the places that operands start from: the weights, the arena, the inputs, then the outputs.
 inline constexpr std::uint32_t weights_place = 0;
@@ -20,19 +23,42 @@ struct Operand {
   std::uint32_t place;
 };
 
-// The operands follow it in memory, then the kernel's prepared block, then the next step, so that a cold run reads
-// one stream.
-struct alignas(kernels::prepared_alignment) Step {
-  const kernels::Kernel* kernel;  // Null for a repeat.
-  std::uint64_t work;             // For one row, each time. The same on every machine.
-  std::uint32_t times;            // How often a row runs the step.
-  std::uint32_t operand_count;
-  std::uint32_t repeat_count;  // These two are 0 except in a repeat.
-  std::uint32_t repeat_length;
+// How a batch runs a step.
+enum class Route : std::uint8_t {
+  batched,  // One call for all its rows, with the operands as they are recorded.
+  kept,     // The same, but it touches kept state, whose rows may be scattered.
+  by_row,   // A call for each row, after its operands have been worked out and checked for that row.
+  control,  // It has no kernel.
+  skipped,  // An operand is empty at the run's lengths.
+};
 
+// The operands follow it in memory, then the kernel's prepared block or the Control, then the next step, so that a cold
+// run reads one stream.
+struct alignas(kernels::prepared_alignment) Step {
+  const kernels::Kernel* kernel;  // Null for a control step.
+  std::uint64_t work;             // For one row, each time. The same on every machine.
+  std::uint32_t room;             // For the prepared block, at any lengths.
+  std::uint8_t operand_count;
+  Route route;
+  Dependence shapes;  // These two are those of format::StepDependence.
+  Dependence addresses;
+  bool touches_kept_state;
+  bool is_prepared;
+
+  // Whether each runner has its own copy, which it prepares again when the given lengths change.
+  bool follows_lengths() const { return kernel && (shapes == Dependence::given || addresses == Dependence::given); }
+
+  std::size_t record_bytes() const { return sizeof(Step) + operand_count * sizeof(Operand) + room; }
   std::span<const Operand> operands() const { return {reinterpret_cast<const Operand*>(this + 1), operand_count}; }
   const void* prepared() const { return operands().data() + operand_count; }
+  const format::Control& control() const { return *static_cast<const format::Control*>(prepared()); }
 };
 static_assert(sizeof(Operand) % kernels::prepared_alignment == 0);
+
+// A step, and how often a row runs it at the most.
+struct ListedStep {
+  const Step* step;
+  std::uint32_t times;
+};
 
 }  // namespace jink::plan

@@ -1,60 +1,91 @@
+// The one walker of regions. Whole runs, slices and constant folding all go through it.
 #pragma once
 
 #include <cstdint>
 
-#include "engine/format/nesting.hpp"
 #include "engine/runtime/plan/plan.hpp"
 
 namespace jink::plan {
 
-// Goes through a plan's steps in the order in which they run, around every repeat.
+// Goes through a plan's steps in the order in which they run. It asks `rows` whether each pass of a region is made:
+//
+//     bool rows.admit(head)   Whether any row makes the pass `iteration()` of the region that the step `head` opens.
+//     void rows.leave()       The innermost region is over.
 class Walk {
  public:
   void start(const Plan& plan) {
     at_ = plan.steps.data();
-    loop_ = {.end = at_ + plan.steps.size(), .count = 1};
+    region_ = {.end = at_ + plan.steps.size()};
     depth_ = 0;
   }
 
-  bool done() const { return at_ == loop_.end; }
+  bool done() const { return at_ == region_.end; }
   const BoundStep& step() const { return *at_; }
+  std::uint32_t depth() const { return depth_; }  // How many regions are open.
 
-  // Of the innermost repeat, and of all the repeats as one mixed-radix number.
-  std::uint32_t iteration() const { return loop_.iteration; }
-  std::uint64_t flat_iteration() const { return loop_.flat_iteration; }
+  // Of the innermost repeat, and of all the repeats as one number whose digits have the repeats' most counts as bases.
+  std::uint32_t iteration() const { return region_.iteration; }
+  std::uint64_t flat_iteration() const { return region_.flat_iteration; }
 
-  // Moves on without entering a repeat, so that its steps come up once. A walk uses either this or `advance`.
+  // Moves on without entering a region, so that each step comes up once. A walk uses either this or the two below.
   void skip() { ++at_; }
 
-  void advance() {
-    const Step& step = *(at_++)->step;
-    if (step.repeat_length != 0) [[unlikely]] {
-      outer_[depth_++] = loop_;
-      loop_ = {at_, at_ + step.repeat_length, step.repeat_count, 0, loop_.flat_iteration * step.repeat_count};
+  // Moves on from a step that opens no region.
+  template <class Rows>
+  void advance(Rows& rows) {
+    if (++at_ == region_.end && depth_ != 0) [[unlikely]]
+      end_pass(rows);
+  }
+
+  // Moves on from a step that opens one.
+  template <class Rows>
+  void enter(Rows& rows) {
+    const format::Control& control = at_->step->control();
+    outer_[depth_++] = region_;
+    region_.head = at_++;
+    region_.end = at_ + control.steps;
+    if (control.action == format::Action::repeat) {
+      region_.iteration = 0;
+      region_.flat_iteration *= control.max_count;
     }
-    while (at_ == loop_.end && depth_ != 0) {
-      if (++loop_.iteration < loop_.count) {
-        ++loop_.flat_iteration;
-        at_ = loop_.begin;
-      } else {
-        loop_ = outer_[--depth_];
-      }
-    }
+    if (control.steps != 0 && rows.admit(*region_.head)) return;
+    at_ = region_.end;
+    leave(rows);
+    end_pass(rows);
   }
 
  private:
-  struct Loop {
-    const BoundStep* begin;
+  struct Region {
+    const BoundStep* head;
     const BoundStep* end;
-    std::uint32_t count;
     std::uint32_t iteration;
     std::uint64_t flat_iteration;
   };
 
+  // Several regions may end at the same step.
+  template <class Rows>
+  void end_pass(Rows& rows) {
+    while (at_ == region_.end && depth_ != 0) {
+      ++region_.iteration;
+      ++region_.flat_iteration;
+      if (region_.head->step->control().action == format::Action::repeat && rows.admit(*region_.head)) {
+        at_ = region_.head + 1;
+      } else {
+        leave(rows);
+      }
+    }
+  }
+
+  template <class Rows>
+  void leave(Rows& rows) {
+    rows.leave();
+    region_ = outer_[--depth_];
+  }
+
   const BoundStep* at_;
-  Loop loop_;  // The whole plan counts as the outermost.
+  Region region_;  // The whole plan counts as the outermost.
   std::uint32_t depth_;
-  Loop outer_[format::max_nesting];
+  Region outer_[format::max_nesting];
 };
 
 }  // namespace jink::plan

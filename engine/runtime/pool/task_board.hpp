@@ -85,8 +85,7 @@ inline void run_alone(const runtime::Task& task) { task.run(task.context, 0, tas
 inline jink_status run_here(jink_runner& runner, const jink_run& run, jink_error* error,
                             std::span<std::byte> workspace = {}) {
   const jink_status status = runtime::begin(runner, run, error);
-  if (status == JINK_OK) runtime::finish(runner, workspace);
-  return status;
+  return status == JINK_OK ? runtime::finish(runner, workspace, error) : status;
 }
 
 }  // namespace jink::pool

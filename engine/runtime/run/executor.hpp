@@ -53,12 +53,26 @@ struct RunSummary {
 
 RunSummary summarize(const jink_model& model, std::size_t rows);
 
+// The most rows in a batch of a default runner: the largest plan's, as far as their memory is cheap.
+std::uint32_t default_batch_rows(const jink_model& model);
+
 // Checks a run and keeps it, for `finish`.
-[[nodiscard]] jink_status begin(jink_runner& runner, const jink_run& run, jink_error* error);
+//
+// With `kept_rows`, the run's buffers for kept state are ignored, and each row's is updated where it lies: row r's k-th
+// kept output is at `kept_rows[r * count + k]`. The table stays in use until the run ends.
+[[nodiscard]] jink_status begin(jink_runner& runner, const jink_run& run, jink_error* error,
+                                std::byte* const* kept_rows = nullptr);
+
+// The same, for jink_runner_resume.
+[[nodiscard]] jink_status begin_slices(jink_runner& runner, const jink_run& run, jink_error* error,
+                                       std::byte* const* kept_rows = nullptr);
 
 // Does all that is left of a begun run on this thread, spreading what is large enough over the run's executor. If the
-// run has not yet started and fits `offered`, that is used in place of the runner's arena.
-void finish(jink_runner& runner, std::span<std::byte> offered = {});
+// run has not yet started and fits `offered`, that is used in place of the runner's arena. Returns the `outcome`.
+jink_status finish(jink_runner& runner, std::span<std::byte> offered = {}, jink_error* error = nullptr);
+
+// How the last run ended: JINK_OK, or the error of the first row that failed. It holds until the next run begins.
+[[nodiscard]] jink_status outcome(const jink_runner& runner, jink_error* error);
 
 // Brings the code and the weights of the plan for `batch_rows` rows into this core's caches, by running it on made-up
 // inputs. It writes only to `workspace`, and if that is too small it only reads the weights. Returns within a few

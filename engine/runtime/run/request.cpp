@@ -1,4 +1,6 @@
 // Checking a run's arguments. Each check is a comparison on the common path, and the words come only after a failure.
+#include <algorithm>
+
 #include "engine/platform/status.hpp"
 #include "engine/runtime/run/executor.hpp"
 #include "engine/runtime/run/runner.hpp"
@@ -12,42 +14,47 @@ constexpr std::uint64_t max_row_stride = UINT32_MAX;
 
 enum class Misfit : std::uint8_t { none, missing, misaligned, stride, size, shared_state };
 
-std::uint64_t stride_of(const Port& port, const jink_input& buffer, std::size_t rows) {
-  if (buffer.row_stride != 0) return buffer.row_stride;
-  return port.shared && rows > 1 ? 0 : port.row_bytes;
-}
+// A buffer, and what the run asks of it.
+struct Fit {
+  const Port& port;
+  jink_input buffer;
+  std::size_t rows;
+  std::size_t row_bytes;
 
-std::uint64_t bytes_needed(const Port& port, const jink_input& buffer, std::size_t rows) {
-  return (rows - 1) * stride_of(port, buffer, rows) + port.row_bytes;
-}
+  std::uint64_t stride() const {
+    if (buffer.row_stride != 0) return buffer.row_stride;
+    return port.shared && rows > 1 ? 0 : row_bytes;
+  }
+  std::uint64_t bytes_needed() const { return (rows - 1) * stride() + row_bytes; }
+};
 
 // Sets `place`, which has no base if the port needs no buffer or has none.
-inline Misfit place_buffer(const Port& port, const jink_input& buffer, std::size_t rows, Place& place) {
+inline Misfit place_buffer(const Fit& fit, Place& place) {
   place = {};
-  if (port.row_bytes == 0) return Misfit::none;
-  if (!buffer.data) return Misfit::missing;
+  if (fit.row_bytes == 0) return Misfit::none;
+  if (!fit.buffer.data) return Misfit::missing;
 
-  const std::uint64_t stride = stride_of(port, buffer, rows);
-  if (((reinterpret_cast<std::uintptr_t>(buffer.data) | stride) & port.misalignment) != 0) return Misfit::misaligned;
-  if (stride > max_row_stride || (stride != 0 && stride < port.row_bytes)) return Misfit::stride;
-  if (buffer.size < bytes_needed(port, buffer, rows)) return Misfit::size;
-  place = {static_cast<std::byte*>(const_cast<void*>(buffer.data)), static_cast<std::ptrdiff_t>(stride)};
+  const std::uint64_t stride = fit.stride();
+  const auto address = reinterpret_cast<std::uintptr_t>(fit.buffer.data);
+  if (((address | stride) & fit.port.misalignment) != 0) return Misfit::misaligned;
+  if (stride > max_row_stride || (stride != 0 && stride < fit.row_bytes)) return Misfit::stride;
+  if (fit.buffer.size < fit.bytes_needed()) return Misfit::size;
+  place = {static_cast<std::byte*>(const_cast<void*>(fit.buffer.data)), static_cast<std::ptrdiff_t>(stride)};
   return Misfit::none;
 }
 
-jink_status fail_buffer(const jink_model& model, std::size_t index, const jink_input& buffer, std::size_t rows,
-                        Misfit misfit, jink_error* error) {
-  const Port& port = model.ports[index];
+jink_status fail_buffer(const jink_model& model, std::size_t index, const Fit& fit, Misfit misfit, jink_error* error) {
   const jink_tensor_info& tensor = model.tensors[index];
   char what[192] = "has no data";
   if (misfit == Misfit::misaligned) {
-    compose(what, {"needs an address and a row stride that are multiples of ", port.misalignment + 1});
+    compose(what, {"needs an address and a row stride that are multiples of ", fit.port.misalignment + 1});
   } else if (misfit == Misfit::stride) {
-    compose(what, {"has a row stride of ", buffer.row_stride, " bytes, which must be from ", port.row_bytes, " to ",
+    compose(what, {"has a row stride of ", fit.buffer.row_stride, " bytes, which must be from ", fit.row_bytes, " to ",
                    max_row_stride});
   } else if (misfit == Misfit::size) {
-    compose(what, {"has ", buffer.size, " bytes, and needs ", bytes_needed(port, buffer, rows), " for ", rows, " x ",
-                   tensor.row_elements, " ", jink_type_name(tensor.type)});
+    compose(what, {"has ", fit.buffer.size, " bytes, and needs ", fit.bytes_needed(), " for ", fit.rows, " x ",
+                   fit.row_bytes / jink_type_size(tensor.type), " ", jink_type_name(tensor.type),
+                   tensor.computed ? ", the most that the model can give" : ""});
   } else if (misfit == Misfit::shared_state) {
     compose(what, {"is state, so each row needs its own: give it a row stride"});
   }
@@ -59,28 +66,41 @@ jink_status place_buffers(jink_runner& runner, const jink_run& run, jink_error* 
   Request& request = runner.request;
   const jink_model& model = *request.model;
   request.draws_inputs = request.shares_outputs = false;
+  const auto fit_of = [&](std::size_t port, jink_input buffer) {
+    const bool is_elsewhere = request.kept_rows && model.ports[port].kept;
+    return Fit{model.ports[port], buffer, run.rows, is_elsewhere ? 0 : request.port_bytes(port)};
+  };
 
   for (std::size_t port = 0; port < run.input_count; ++port) {
-    const Misfit misfit = place_buffer(model.ports[port], run.inputs[port], run.rows, runner.buffers[port]);
+    const Fit fit = fit_of(port, run.inputs[port]);
+    const Misfit misfit = place_buffer(fit, runner.buffers[port]);
     if (misfit == Misfit::none) [[likely]]
       continue;
-    if (misfit != Misfit::missing || !model.ports[port].noise) {
-      return fail_buffer(model, port, run.inputs[port], run.rows, misfit, error);
-    }
+    if (misfit != Misfit::missing || !fit.port.noise) return fail_buffer(model, port, fit, misfit, error);
     request.draws_inputs = true;
   }
 
   for (std::size_t output = 0, port = run.input_count; output < run.output_count; ++output, ++port) {
-    const jink_input buffer{run.outputs[output].data, run.outputs[output].size, run.outputs[output].row_stride};
+    const Fit fit = fit_of(port, {run.outputs[output].data, run.outputs[output].size, run.outputs[output].row_stride});
     Place& place = runner.buffers[port];
-    Misfit misfit = place_buffer(model.ports[port], buffer, run.rows, place);
+    Misfit misfit = place_buffer(fit, place);
     if (place.base && place.row_stride == 0) [[unlikely]] {
       request.shares_outputs = true;
       if (model.tensors[port].state_partner != JINK_NONE) misfit = Misfit::shared_state;
     }
-    if (misfit > Misfit::missing) return fail_buffer(model, port, buffer, run.rows, misfit, error);
+    if (misfit == Misfit::none || (misfit == Misfit::missing && !fit.port.kept)) continue;
+    return fail_buffer(model, port, fit, misfit, error);
   }
   return JINK_OK;
+}
+
+jink_status take_lengths(jink_runner& runner, const jink_run& run, jink_error* error) {
+  const jink_model& model = *runner.request.model;
+  if ((run.lengths || run.row_lengths) && run.length_count != model.lengths.size()) {
+    return fail(error, JINK_ERROR_ARGUMENT,
+                {"the model has ", model.lengths.size(), " lengths, and the run's length_count is ", run.length_count});
+  }
+  return model.has_lengths ? runner.lengths.set(model, run.lengths, runner.planner, error) : JINK_OK;
 }
 
 }  // namespace
@@ -94,7 +114,7 @@ jink_status check_idle(const jink_runner* runner, jink_error* error) {
                                                : "the runner has a run that has not ended: resume or cancel it"});
 }
 
-jink_status begin(jink_runner& runner, const jink_run& run, jink_error* error) {
+jink_status begin(jink_runner& runner, const jink_run& run, jink_error* error, std::byte* const* kept_rows) {
   if (const jink_status status = check_idle(&runner, error)) return status;
   Request& request = runner.request;
   const jink_model& model = *request.model;
@@ -107,7 +127,9 @@ jink_status begin(jink_runner& runner, const jink_run& run, jink_error* error) {
   if (!run.inputs && run.input_count != 0) return fail_null(error, "inputs");
   if (!run.outputs && run.output_count != 0) return fail_null(error, "outputs");
   if (run.rows > max_rows) return fail(error, JINK_ERROR_LIMIT, {"a run has at most ", max_rows, " rows"});
+  request.kept_rows = kept_rows;
   if (run.rows != 0) {
+    if (const jink_status status = take_lengths(runner, run, error)) return status;
     if (const jink_status status = place_buffers(runner, run, error)) return status;
   }
 
@@ -117,6 +139,10 @@ jink_status begin(jink_runner& runner, const jink_run& run, jink_error* error) {
   request.executor = run.executor;
   request.on_step = run.on_step;
   request.on_step_context = run.on_step_context;
+  request.row_lengths = run.row_lengths;
+  request.row_statuses = run.row_statuses;
+  if (run.row_statuses) std::fill_n(run.row_statuses, run.rows, JINK_OK);
+  if (model.tracks_rows) runner.outcome.failed_row = Outcome::no_row;
   runner.phase = Phase::begun;
   return JINK_OK;
 }

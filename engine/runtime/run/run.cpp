@@ -1,5 +1,6 @@
 // Carrying a run out: whole, over several threads, or in slices.
 #include <algorithm>
+#include <utility>
 
 #include "engine/platform/memory.hpp"
 #include "engine/platform/status.hpp"
@@ -9,6 +10,9 @@
 
 namespace jink::runtime {
 namespace {
+
+// Credit never overflows.
+constexpr std::uint64_t most_granted = UINT64_MAX / 2;
 
 void run_rows(jink_runner& runner, std::size_t row, std::size_t end, std::byte* workspace) {
   linalg::FloatMode mode;
@@ -54,14 +58,8 @@ bool spread_rows(jink_runner& runner, std::size_t first_row, std::byte* workspac
   return true;
 }
 
-// A unit is charged at least its share of the step's work, so the credit runs out before the run does.
-std::uint64_t unit_work(const Batch& batch) {
-  const plan::BoundStep& bound = batch.step();
-  return (bound.step->work * batch.rows() - 1) / std::max(bound.binding.units, 1U) + 1;
-}
-
-// Spends the credit on whole units.
-void run_slice(jink_runner& runner) {
+// Spends the credit on whole units. True if that has taken the run to its end.
+bool run_slice(jink_runner& runner) {
   linalg::FloatMode mode;
   Batch& batch = runner.batch;
   const auto open_from = [&](std::size_t row) {
@@ -69,17 +67,20 @@ void run_slice(jink_runner& runner) {
   };
   if (std::exchange(runner.phase, Phase::running) == Phase::begun) open_from(0);
 
-  while (!batch.done() || batch.end_row() < runner.request.rows) {
+  while (batch.find_piece() || batch.end_row() < runner.request.rows) {
     if (batch.done()) {
       open_from(batch.end_row());
       continue;
     }
-    const std::uint64_t count = std::min<std::uint64_t>(batch.units_left(), runner.credit / unit_work(batch));
-    if (count == 0 && batch.units_left() != 0) break;
-    runner.credit -= count * unit_work(batch);
-    batch.run_units(static_cast<std::uint32_t>(count), mode);
+    std::uint32_t count = batch.units_left();
+    if (runner.credit < batch.work_left()) {
+      count = static_cast<std::uint32_t>(runner.credit / batch.unit_work());
+      if (count == 0) break;
+    }
+    runner.credit -= batch.run_units(count, mode);
   }
   runner.phase = Phase::paused;
+  return batch.done();
 }
 
 }  // namespace
@@ -87,7 +88,7 @@ void run_slice(jink_runner& runner) {
 Position position_of(const jink_runner& runner) {
   const Batch& batch = runner.batch;
   if (runner.phase != Phase::paused || batch.done()) return {};
-  return {batch.step_index(), unit_work(batch), batch.units_left()};
+  return {batch.step_index(), batch.unit_work(), batch.units_left()};
 }
 
 const jink_model& model_of(const jink_runner& runner) { return *runner.request.model; }
@@ -101,7 +102,25 @@ RunSummary summarize(const jink_model& model, std::size_t rows) {
           .workspace_bytes = static_cast<std::size_t>(workspace_bytes(model, batch_rows))};
 }
 
-void finish(jink_runner& runner, std::span<std::byte> offered) {
+jink_status begin_slices(jink_runner& runner, const jink_run& run, jink_error* error, std::byte* const* kept_rows) {
+  if (const jink_status status = begin(runner, run, error, kept_rows)) return status;
+  if (run.rows >= most_granted / row_work(runner)) {
+    runner.phase = Phase::idle;
+    return fail(error, JINK_ERROR_LIMIT, {"the run has too much work to count"});
+  }
+  runner.work_left = run.rows * row_work(runner);
+  runner.credit = 0;
+  return JINK_OK;
+}
+
+jink_status outcome(const jink_runner& runner, jink_error* error) {
+  const Outcome& last = runner.outcome;
+  if (!runner.request.model->tracks_rows || last.failed_row == Outcome::no_row) return JINK_OK;
+  if (error) *error = last.error;
+  return last.error.status;
+}
+
+jink_status finish(jink_runner& runner, std::span<std::byte> offered, jink_error* error) {
   const Request& request = runner.request;
   std::byte* workspace = runner.workspace;
   std::size_t row = 0;
@@ -117,6 +136,7 @@ void finish(jink_runner& runner, std::span<std::byte> offered) {
   if (!request.executor || !spread_rows(runner, row, workspace)) run_rows(runner, row, request.rows, workspace);
   runner.runs += request.rows != 0;
   runner.phase = Phase::idle;
+  return outcome(runner, error);
 }
 
 }  // namespace jink::runtime
@@ -129,19 +149,12 @@ JINK_ENTRY_PATH jink_status jink_runner_run(jink_runner* runner, const jink_run*
   platform::prefetch(runner);
   if (run->executor) return run->executor->run(*run->executor, *runner, *run, error);
   if (const jink_status status = runtime::begin(*runner, *run, error)) return status;
-  runtime::finish(*runner);
-  return JINK_OK;
+  return runtime::finish(*runner, {}, error);
 }
 
 jink_status jink_runner_begin(jink_runner* runner, const jink_run* run, jink_error* error) {
   if (!runner || !run) return fail_null(error, runner ? "run" : "runner");
-  const std::uint64_t work = runner->request.model->info.work;
-  if (run->rows >= UINT64_MAX / work) return fail(error, JINK_ERROR_LIMIT, {"the run has too much work to count"});
-  if (const jink_status status = runtime::begin(*runner, *run, error)) return status;
-
-  runner->work_left = run->rows * work;
-  runner->credit = 0;
-  return JINK_OK;
+  return runtime::begin_slices(*runner, *run, error);
 }
 
 jink_status jink_runner_resume(jink_runner* runner, uint64_t work, jink_error* error) {
@@ -149,14 +162,13 @@ jink_status jink_runner_resume(jink_runner* runner, uint64_t work, jink_error* e
   if (runner->phase == Phase::running) return runtime::check_idle(runner, error);
   if (runner->phase == Phase::idle) return fail(error, JINK_ERROR_ORDER, {"the runner has no run to resume"});
 
-  if (work >= runner->work_left) {
-    runtime::finish(*runner);
-    return JINK_OK;
-  }
-  runner->work_left -= work;
+  // Where the data decide the work, only the slices themselves can tell when the grants have added up to it.
+  const bool is_estimate = runner->request.model->info.data_decide_work && runner->request.rows != 0;
+  if (work >= (is_estimate ? runtime::most_granted : runner->work_left)) return runtime::finish(*runner, {}, error);
+  runner->work_left -= std::min(work, runner->work_left - 1);
   runner->credit += work;
-  runtime::run_slice(*runner);
-  return JINK_PAUSED;
+  const bool ended = runtime::run_slice(*runner);
+  return ended && is_estimate ? runtime::finish(*runner, {}, error) : JINK_PAUSED;
 }
 
 uint64_t jink_runner_work_left(const jink_runner* runner) {

@@ -2,6 +2,7 @@
 #include "engine/runtime/run/runner.hpp"
 
 #include "engine/platform/status.hpp"
+#include "engine/runtime/run/executor.hpp"
 
 using namespace jink;
 
@@ -22,7 +23,9 @@ jink_status check_options(const jink_model* model, const jink_runner_options& op
 std::uint64_t lay_out(const jink_model& model, const jink_runner_options& options, jink_runner& runner,
                       Carver& carver) {
   runner.buffers = carver.take<runtime::Place>(model.ports.size());
-  runner.planner.lay_out(model.catalog, options.strategy, options.max_batch_rows, carver);
+  const std::uint32_t max_rows = options.max_batch_rows ? options.max_batch_rows : runtime::default_batch_rows(model);
+  runner.planner.lay_out(model.catalog, options.strategy, max_rows, carver);
+  runner.lengths.lay_out(model, carver);
   runner.made_up_inputs = carver.take<jink_input>(model.info.input_count);
   runner.made_up_outputs = carver.take<jink_output>(model.info.output_count);
   carver.take_bytes(0, JINK_ALIGNMENT);
@@ -43,6 +46,13 @@ jink_status check_arena(const jink_model& model, const jink_runner_options& opti
 
 }  // namespace
 
+std::uint32_t runtime::default_batch_rows(const jink_model& model) {
+  constexpr std::uint64_t cheap_bytes = 16 << 20;
+  const std::uint64_t row_bytes = std::uint64_t{model.catalog.row_arena_bytes} + model.spare_row_bytes + 1;
+  return static_cast<std::uint32_t>(
+      std::clamp<std::uint64_t>(cheap_bytes / row_bytes, 1, model.catalog.plans.back().rows));
+}
+
 jink_status jink_runner_measure(const jink_model* model, const jink_runner_options* given, jink_runner_sizes* sizes,
                                 jink_error* error) {
   const jink_runner_options options = given ? *given : jink_runner_options{};
@@ -50,10 +60,15 @@ jink_status jink_runner_measure(const jink_model* model, const jink_runner_optio
   if (const jink_status status = check_options(model, options, error)) return status;
 
   std::uint64_t arena = 0;
-  const std::uint64_t heap = measure_in_block<jink_runner>(
-      [&](jink_runner& runner, Carver& carver) { arena = lay_out(*model, options, runner, carver); });
+  std::uint32_t max_rows = 0;
+  const std::uint64_t heap = measure_in_block<jink_runner>([&](jink_runner& runner, Carver& carver) {
+    arena = lay_out(*model, options, runner, carver);
+    max_rows = runner.planner.max_rows();
+  });
   if (arena + heap > PTRDIFF_MAX) return fail(error, JINK_ERROR_MEMORY, {"the runner outgrows the address space"});
-  *sizes = {.arena_bytes = static_cast<std::size_t>(arena), .heap_bytes = static_cast<std::size_t>(heap)};
+  *sizes = {.arena_bytes = static_cast<std::size_t>(arena),
+            .heap_bytes = static_cast<std::size_t>(heap),
+            .max_batch_rows = max_rows};
   return JINK_OK;
 }
 
@@ -75,7 +90,14 @@ jink_status jink_runner_create(const jink_model* model, const jink_runner_option
 
   made->request.model = model;
   made->request.buffers = made->buffers.data();
-  made->planner.build(options.strategy);
+  made->request.outcome = &made->outcome;
+  if (model->has_lengths) {
+    made->lengths.build(*model, made->planner);
+    made->request.sizes = made->lengths.tables().sizes();
+    made->request.lengths = made->lengths.tables().lengths().data();
+  } else {
+    made->planner.build();
+  }
   *runner = made.release();
   return JINK_OK;
 }

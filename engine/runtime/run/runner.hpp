@@ -6,6 +6,7 @@
 #include <span>
 
 #include "engine/runtime/run/batch.hpp"
+#include "engine/runtime/run/run_lengths.hpp"
 
 namespace jink::runtime {
 
@@ -26,10 +27,14 @@ struct jink_runner {
   std::uint64_t runs = 0;  // The default tick.
   jink::plan::Planner planner;
 
+  jink::runtime::RunLengths lengths;
+
   // For a run in slices.
   std::uint64_t work_left = 0;  // Not yet granted.
-  std::uint64_t credit = 0;     // Granted, but less than the next unit's work.
+  std::uint64_t credit = 0;     // Granted, but less than the next unit's work. It outlasts a run that ends early.
   jink::runtime::Batch batch;
+
+  jink::runtime::Outcome outcome;
 
   // Room for the arguments of the run that warms.
   std::span<jink_input> made_up_inputs;
@@ -42,6 +47,12 @@ namespace jink::runtime {
 
 // Fails unless the runner is there, and has no run.
 [[nodiscard]] jink_status check_idle(const jink_runner* runner, jink_error* error);
+
+// The work of one row of the run that was begun last. It is an estimate where the data decide the work.
+inline std::uint64_t row_work(const jink_runner& runner) {
+  const jink_model& model = *runner.request.model;
+  return model.has_lengths ? std::max<std::uint64_t>(runner.lengths.row_work(), 1) : model.info.work;
+}
 
 // Where a paused run stands.
 struct Position {

@@ -69,14 +69,24 @@ jink_run made_up_run(jink_runner& runner, std::uint32_t rows) {
   fill(spare, std::uint64_t{rows} * model.spare_row_bytes, nullptr);
   for (std::size_t input = 0; input < model.input_count; ++input) {
     const Port& port = model.ports[input];
+    const bool may_be_index =
+        model.info.rows_can_fail && is_integer(static_cast<kernels::Type>(model.tensors[input].type));
+    for (std::uint32_t row = 0; may_be_index && row < rows; ++row) {
+      std::memset(spare + row * model.spare_row_bytes + port.spare_offset, 0, runner.request.port_bytes(input));
+    }
     runner.made_up_inputs[input] = {port.noise ? nullptr : spare + port.spare_offset, SIZE_MAX, model.spare_row_bytes};
   }
   return {.rows = rows,
           .inputs = runner.made_up_inputs.data(),
           .input_count = runner.made_up_inputs.size(),
           .outputs = runner.made_up_outputs.data(),
-          .output_count = runner.made_up_outputs.size()};
+          .output_count = runner.made_up_outputs.size(),
+          .length_count = static_cast<std::uint32_t>(model.lengths.size()),
+          .lengths = runner.request.lengths};
 }
+
+// Made-up inputs have no room for kept state, and might keep a loop going for long.
+bool takes_made_up_inputs(const jink_model& model) { return model.kept_ports.empty() && !model.info.data_decide_work; }
 
 // The host mostly passes the same buffers again. They may also be gone, which a prefetch does not mind.
 void prefetch_last_buffers(const jink_runner& runner) {
@@ -106,7 +116,8 @@ StandIn make_stand_in(const jink_model& model, std::uint32_t batch_rows, std::sp
     return size <= room.size() ? room.data() : nullptr;
   };
   const auto keep = [](void*, void*, std::size_t, std::size_t) {};
-  const std::uint32_t rows = model.catalog.holding(batch_rows).cycles <= short_plan_cycles ? batch_rows : 0;
+  const bool is_short = model.catalog.holding(batch_rows).cycles <= short_plan_cycles;
+  const std::uint32_t rows = is_short && takes_made_up_inputs(model) && model.lengths.empty() ? batch_rows : 0;
   const jink_runner_options options = {.allocator = {lend, keep, &memory}, .max_batch_rows = std::max(rows, 1U)};
   jink_runner* runner = nullptr;
   if (jink_runner_create(&model, &options, &runner, nullptr) != JINK_OK) return {};
@@ -123,7 +134,8 @@ jink_status jink_runner_warm(jink_runner* runner, jink_error* error) {
   const jink::plan::Choice choice = runner->planner.next(std::max<std::size_t>(runner->request.rows, 1));
   read_weights(model, nullptr);
   prefetch_last_buffers(*runner);
-  if (choice.plan->cycles > rehearsal_cycles) {
+  if (choice.plan->cycles > rehearsal_cycles || !takes_made_up_inputs(model) ||
+      (model.has_lengths && !runner->lengths.is_set())) {
     fill(runner->workspace, workspace_bytes(model, choice.rows), nullptr);
     rehearse(model, choice, runner->workspace, nullptr);
     return JINK_OK;
@@ -132,13 +144,11 @@ jink_status jink_runner_warm(jink_runner* runner, jink_error* error) {
   // Through the very code of a real run, but leaving no trace of one.
   const std::uint64_t runs = runner->runs;
   const std::size_t last_rows = runner->request.rows;
-  jink_status status = JINK_OK;
-  for (int left = choice.plan->cycles <= short_plan_cycles ? short_plan_runs : 1; left > 0 && status == JINK_OK;
-       --left) {
+  for (int left = choice.plan->cycles <= short_plan_cycles ? short_plan_runs : 1; left > 0; --left) {
     const jink_run run = made_up_run(*runner, choice.rows);
-    status = jink_runner_run(runner, &run, error);
+    jink_runner_run(runner, &run, nullptr);  // A row that fails on such inputs has only warmed less.
   }
   runner->runs = runs;
   runner->request.rows = last_rows;
-  return status;
+  return JINK_OK;
 }

@@ -4,9 +4,10 @@
 #include <functional>
 #include <numeric>
 #include <random>
+#include <tuple>
 
 #include "engine/format/header.hpp"
-#include "tests/engine/format/programs.hpp"
+#include "tests/engine/format/length_programs.hpp"
 #include "tests/support/samples/refusal.hpp"
 #include "tests/support/samples/rows.hpp"
 
@@ -36,6 +37,8 @@ void check_fault(const char* words, const std::function<void(HandMade&)>& spoil,
 graph::StepOperand& operand(HandMade& made, HandMade::StepIndex step, std::size_t index) {
   return made.program.steps[step].operands[index];
 }
+
+graph::Repeat& loop_of(HandMade& made) { return std::get<graph::Repeat>(made.program.steps[HandMade::loop].control); }
 
 TEST_CASE("a hand-made file runs") {
   const Loaded loaded(HandMade().write());
@@ -103,6 +106,76 @@ TEST_CASE("damage behind a repaired checksum is refused, or runs inside its memo
   CHECK(ran > 1000);
 }
 
+// Runs 3 rows with each length that is given at `length`, in buffers with a fence of 0xee bytes after each. False if
+// the run wrote to a fence.
+bool stays_inside(const Model& model, Runner& runner, std::int64_t length) {
+  constexpr std::size_t fence = 256;
+  const std::vector<std::int64_t> lengths(model.info().length_count, length);
+  std::vector<ByteVector> memory;
+  const auto buffer = [&](const jink_tensor_info& tensor, std::size_t size) {
+    ByteVector& bytes = memory.emplace_back(3 * (tensor.computed || size == JINK_NONE ? tensor.row_bytes : size));
+    for (std::size_t at = 0; at < bytes.size(); at += 8) bytes[at] = std::byte{1};
+    bytes.insert(bytes.end(), fence, std::byte{0xee});
+    return std::span(bytes).first(bytes.size() - fence);
+  };
+  std::vector<jink_input> inputs;
+  std::vector<jink_output> outputs;
+  for (std::size_t i = 0; i < model.info().input_count; ++i) {
+    inputs.push_back(input(buffer(model.input(i), model.input_size(i, lengths.data()))));
+  }
+  for (std::size_t i = 0; i < model.info().output_count; ++i) {
+    outputs.push_back(output(buffer(model.output(i), model.output_size(i, lengths.data()))));
+  }
+  jink_run run = make_run(3, inputs, outputs);
+  run.length_count = static_cast<std::uint32_t>(lengths.size());
+  run.lengths = lengths.data();
+  std::ignore = runner.run(run);
+  return std::ranges::all_of(memory, [](const ByteVector& bytes) {
+    return std::ranges::count(std::span(bytes).last(fence), std::byte{0xee}) == fence;
+  });
+}
+
+TEST_CASE("damage to lengths, formulas and control steps is refused, or runs inside its memory") {
+  const jink_load_options options{.limits = {.arena_bytes = 1 << 16, .work = 1 << 22}};
+  std::size_t refused = 0, ran = 0, strayed = 0;
+  for (const cook::Bytes& file : {HandMadeLengths().write(), hand_made_cache()}) {
+    for (std::size_t at = sizeof(format::Header); at < file.data.size(); ++at) {
+      for (const int mask : {1, 4, 128}) {
+        ByteVector bytes = bytes_of(file);
+        bytes[at] ^= static_cast<std::byte>(mask);
+        format::reseal(bytes);
+        const Model model = Model::load(bytes.data(), bytes.size(), options);
+        ++(model ? ran : refused);
+        if (!model) continue;
+        Runner runner = Runner::create(model);
+        for (const std::int64_t length : {4, 1}) strayed += stays_inside(model, runner, length) ? 0 : 1;
+      }
+    }
+  }
+  CHECK(strayed == 0);
+  CHECK(refused > 1000);
+  CHECK(ran > 1000);
+}
+
+TEST_CASE("lengths and control steps must be well formed") {
+  using Made = HandMadeLengths;
+  const auto check = [](const char* words, const std::function<void(Made&)>& spoil) {
+    Made made;
+    spoil(made);
+    CHECK_REFUSED(load(made.write().data, &error), JINK_ERROR_FORMAT, words);
+  };
+  check("invalid bounds", [](Made& made) { made.program.lengths[0].least = 9; });
+  check("a formula is invalid", [](Made& made) { made.program.lengths.pop_back(); });
+  check("a formula is invalid", [](Made& made) { made.program.lengths[1].from_data = false; });
+  check("invalid type or shape", [](Made& made) { made.signature.inputs[0].shape = made.signature.outputs[1].shape; });
+  check("a length that is given", [](Made& made) { made.program.steps[Made::set].control = graph::SetLength{0}; });
+  check("wrong operands", [](Made& made) { made.program.steps[Made::set].operands[0].type = graph::Type::f32; });
+  check("wrong operands", [](Made& made) { made.program.steps[Made::guard].operands.clear(); });
+  check("or to an input", [](Made& made) { made.program.steps[Made::sum].operands[0].space = Space::input; });
+  check("a region is empty", [](Made& made) { made.program.steps[Made::guard].control = graph::Guard{0}; });
+  check("outlasts", [](Made& made) { made.program.steps[Made::guard].control = graph::Guard{4}; });
+}
+
 TEST_CASE("a foreign file is called what it is") {
   const auto text = [](std::string_view words) { return std::as_bytes(std::span(words)); };
   CHECK_REFUSED(load(text("version https://git-lfs.github.com/spec/v1\n"), &error), JINK_ERROR_FORMAT, "Git LFS");
@@ -133,7 +206,7 @@ TEST_CASE("an operand cannot leave its memory") {
   check_fault(outside, [](HandMade& made) { operand(made, made.line, 0).iteration_stride = 20; });
   check_fault(outside, [](HandMade& made) { operand(made, made.line, 1).iteration_stride = -20; });
   check_fault(outside, [](HandMade& made) { operand(made, made.line, 1).iteration_stride = INT64_MIN; });
-  check_fault(outside, [](HandMade& made) { made.program.steps[made.loop].parameters[0] = 4; });
+  check_fault(outside, [](HandMade& made) { loop_of(made).count = 4; });
   check_fault(outside, [](HandMade& made) { made.program.arena_bytes = 0; });
 
   check_fault("does not exist", [](HandMade& made) { operand(made, made.stage, 1).index = 1; });
@@ -155,11 +228,12 @@ TEST_CASE("a step must be well formed") {
   check_fault("number of operands", [](HandMade& made) { made.program.steps[0].operands.resize(13); });
   check_fault("step 0 (stage)", [](HandMade& made) { operand(made, made.stage, 0).axes[0].extent = 11; });
 
-  check_fault("outlasts", [](HandMade& made) { made.program.steps[made.loop].parameters[1] = 3; });
-  check_fault("a count and a length", [](HandMade& made) { made.program.steps[made.loop].parameters[0] = 0; });
+  check_fault("outlasts", [](HandMade& made) { loop_of(made).steps = 3; });
+  check_fault("a count and a number",
+              [](HandMade& made) { made.program.steps[made.loop] = {kernels::Primitive::control, 0, {}, {0, 1}}; });
   check_fault("nested too deeply", [](HandMade& made) {
-    for (std::int32_t length = 4; length < 40; ++length) {
-      made.program.steps.insert(made.program.steps.begin(), {kernels::Primitive::repeat, 0, {}, {1, length}});
+    for (std::uint32_t steps = 4; steps < 40; ++steps) {
+      made.program.steps.insert(made.program.steps.begin(), graph::control_step(graph::Repeat{steps}));
     }
   });
 }
@@ -209,7 +283,7 @@ TEST_CASE("work counts every output of a step, though it writes one address over
 }
 
 TEST_CASE("a name from the file stays one line of text in a message") {
-  check_fault("(a?[31m?b\xc3\xa9???z)", [](HandMade& made) {
+  check_fault("(a?[31m?b\xc3\xa9??z)", [](HandMade& made) {
     made.program.steps[0].name = "a\x1b[31m\nb\xc3\xa9\xff\xc2\x9bz";
     made.program.steps[0].outputs = 3;
   });

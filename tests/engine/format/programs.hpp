@@ -14,7 +14,7 @@ struct HandMade {
 
   graph::Program program{
       .steps = {copy("stage", floats(graph::Space::arena, 0, 12), floats(graph::Space::input, 0, 12)),
-                {.primitive = kernels::Primitive::repeat, .outputs = 0, .parameters = {3, 1}, .name = "loop"},
+                graph::control_step(graph::Repeat{.steps = 1, .count = 3}, {}, "loop"),
                 copy("line", floats(graph::Space::output, 0, 4, 0, 16), floats(graph::Space::arena, 0, 4, 32, -16)),
                 copy("constant", floats(graph::Space::output, 1, 4), floats(graph::Space::weights, 0, 4))},
       .blobs = {{graph::Tensor::from_floats({4}, {5, 6, 7, 8})}},

@@ -40,7 +40,7 @@ void require_every_primitive(const std::set<kernels::Primitive>& used) {
   for (int number = 0; number <= UINT8_MAX; ++number) {
     const auto primitive = static_cast<kernels::Primitive>(number);
     const kernels::Kernel* kernel = find_kernel(primitive);
-    if ((kernel == nullptr && primitive != kernels::Primitive::repeat) || used.contains(primitive)) continue;
+    if ((kernel == nullptr && primitive != kernels::Primitive::control) || used.contains(primitive)) continue;
     throw std::runtime_error(std::string("no model in tests/same_bits/set uses ") + (kernel ? kernel->name : "repeat"));
   }
 }

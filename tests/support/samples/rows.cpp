@@ -66,8 +66,7 @@ BackwardExecutor::BackwardExecutor() : jink_executor{} {
   if (workspace.allocate({}, workspace_bytes, "a test", nullptr)) throw std::bad_alloc();
   run = [](jink_executor&, jink_runner& runner, const jink_run& request, jink_error* error) {
     const jink_status status = runtime::begin(runner, request, error);
-    if (status == JINK_OK) runtime::finish(runner);
-    return status;
+    return status == JINK_OK ? runtime::finish(runner, {}, error) : status;
   };
   spread = [](jink_executor& base, const runtime::Task& task) {
     auto& self = static_cast<BackwardExecutor&>(base);

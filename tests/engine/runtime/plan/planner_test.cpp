@@ -2,18 +2,15 @@
 
 #include <doctest/doctest.h>
 
-#include <array>
 #include <utility>
 #include <vector>
-
-#include "engine/runtime/plan/walk.hpp"
 
 namespace jink::plan {
 namespace {
 
 using Cover = std::vector<std::pair<std::uint32_t, std::uint32_t>>;  // The plan's rows, and the batch's.
 
-Cover cover(std::vector<Plan> plans, jink_strategy strategy, std::size_t rows, std::uint32_t max_rows = 0,
+Cover cover(std::vector<Plan> plans, jink_strategy strategy, std::size_t rows, std::uint32_t max_rows = 8,
             std::size_t row_arena_bytes = 64) {
   const Catalog catalog{.plans = plans, .row_arena_bytes = row_arena_bytes};
   Block block;
@@ -21,7 +18,7 @@ Cover cover(std::vector<Plan> plans, jink_strategy strategy, std::size_t rows, s
   Carver carver(block.data());
   Planner planner;
   planner.lay_out(catalog, strategy, max_rows, carver);
-  planner.build(strategy);
+  planner.build();
 
   Cover batches;
   for (; rows != 0; rows -= batches.back().second) {
@@ -48,7 +45,7 @@ TEST_CASE("split leaves out a plan that does not pay") {
   CHECK(cover({{{}, 1, 100}, {{}, 4, 300}, {{}, 8, 700}}, JINK_STRATEGY_SPLIT, 40) == Cover(10, {4, 4}));
   const std::vector<Plan> nearly_linear = {{{}, 1, 100}, {{}, 8, 790}};
   CHECK(cover(nearly_linear, JINK_STRATEGY_SPLIT, 8) == Cover{{8, 8}});
-  CHECK(cover(nearly_linear, JINK_STRATEGY_SPLIT, 8, 0, 1 << 20) == Cover(8, {1, 1}));
+  CHECK(cover(nearly_linear, JINK_STRATEGY_SPLIT, 8, 8, 1 << 20) == Cover(8, {1, 1}));
 }
 
 TEST_CASE("pad, single and exact cover rows as they say") {
@@ -59,23 +56,6 @@ TEST_CASE("pad, single and exact cover rows as they say") {
   CHECK(cover({{{}, 4, 200}}, JINK_STRATEGY_SINGLE, 2) == Cover(2, {4, 1}));
   CHECK(cover(usual_plans(), JINK_STRATEGY_EXACT, 7) == Cover{{7, 7}});
   CHECK(cover(usual_plans(), JINK_STRATEGY_EXACT, 45, 20) == Cover{{20, 20}, {20, 20}, {5, 5}});
-}
-
-TEST_CASE("a walk goes around nested and empty repeats") {
-  const Step steps[] = {{.repeat_count = 2, .repeat_length = 3}, {}, {.repeat_count = 3, .repeat_length = 1}, {},
-                        {.repeat_count = 9, .repeat_length = 0}, {}};
-  std::vector<BoundStep> bound;
-  for (const Step& step : steps) bound.push_back({&step});
-
-  std::vector<std::array<std::uint64_t, 3>> visits;
-  Walk walk;
-  for (walk.start({bound}); !walk.done(); walk.advance()) {
-    if (walk.step().step->repeat_count != 0) continue;
-    visits.push_back({static_cast<std::uint64_t>(walk.step().step - steps), walk.iteration(), walk.flat_iteration()});
-  }
-  CHECK(visits ==
-        decltype(visits){
-            {1, 0, 0}, {3, 0, 0}, {3, 1, 1}, {3, 2, 2}, {1, 1, 1}, {3, 0, 3}, {3, 1, 4}, {3, 2, 5}, {5, 0, 0}});
 }
 
 }  // namespace

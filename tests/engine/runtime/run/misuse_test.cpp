@@ -111,7 +111,7 @@ TEST_CASE("a run with wrong buffers says what was expected, and writes nothing")
   check("needs 176", [](Rows& rows) { ++rows.run.rows; });
   check("the run", [](Rows& rows) { rows.run.output_count = SIZE_MAX; });
   check("run has", [](Rows& rows) { rows.run.rows = SIZE_MAX; }, JINK_ERROR_LIMIT);
-  check("jink_run was not zeroed", [](Rows& rows) { rows.run.reserved[3] = 1; }, JINK_ERROR_VERSION);
+  check("jink_run was not zeroed", [](Rows& rows) { rows.run.reserved[0] = 1; }, JINK_ERROR_VERSION);
 
   CHECK(runner.run(Rows(loaded.model, 3).run) == JINK_OK);
   CHECK(runner.run(Rows(loaded.model, 0).run) == JINK_OK);
