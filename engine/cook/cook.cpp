@@ -43,7 +43,8 @@ Result cook(std::unique_ptr<Source> source, const Options& options) {
   source.reset();
   signature.inputs = std::move(row.inputs);
   signature.outputs = std::move(row.outputs);
-  assign_roles(signature, options);
+  std::ranges::move(row.graph.notes, std::back_inserter(report.notes));
+  std::ranges::move(assign_roles(signature, row.graph, options), std::back_inserter(report.notes));
 
   graph::Graph graph = std::move(row.graph);
   if (options.optimize) {

@@ -50,6 +50,7 @@ struct Builder::State {
   std::vector<Origin> origins;  // One per value.
   std::deque<Node> nodes;
   std::vector<Port> inputs;
+  std::vector<std::string> notes;
   std::vector<Scope> scopes{1};
   std::vector<std::size_t> open_scopes{0};  // Outermost first, which is also ascending.
   std::unordered_map<Value, Tensor> required;
@@ -217,6 +218,10 @@ const Limits& Builder::limits() const { return state_->limits; }
 
 void Builder::set_name(std::string name) { state_->name = std::move(name); }
 
+void Builder::note(std::string text) {
+  if (std::ranges::count(state_->notes, text) == 0) state_->notes.push_back(std::move(text));
+}
+
 Value Builder::input(std::string name, Type type, Shape shape) {
   check_size(type, shape, limits());
   const Value value = state_->add_value({type, std::move(shape)}, {});
@@ -236,6 +241,7 @@ Graph Builder::finish(std::vector<Port> outputs) {
   if (state_->open_scopes.size() > 1) fail(Fault::invalid_model, "a repeat has no end");
   for (const Port& output : outputs) state_->scope_of({output.value});
   Graph graph{{state_->values.begin(), state_->values.end()}, {}, state_->inputs, std::move(outputs)};
+  graph.notes = state_->notes;
   graph.nodes.reserve(state_->nodes.size());
   for (const std::size_t node : state_->scopes[0].nodes) graph.nodes.push_back(state_->nodes[node]);
   trim(graph);

@@ -40,6 +40,9 @@ class Builder {
   // Names the nodes that are added from now on.
   void set_name(std::string name);
 
+  // Adds to the graph's notes, unless they say this already.
+  void note(std::string text);
+
   Value input(std::string name, Type type, Shape shape);
   Value constant(Tensor tensor);
   Value scalar(Type type, double value);    // Rank 0.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/cook/graph/builder.hpp"
+#include "engine/cook/graph/f64_functions.hpp"
 #include "engine/cook/graph/infer.hpp"
 
 namespace jink::graph {
@@ -51,9 +52,14 @@ Window Window::completed(std::size_t axes) const {
   return window;
 }
 
-Value Builder::apply(Function function, Value a) { return add(Elementwise{function}, {a})[0]; }
+Value Builder::apply(Function function, Value a) {
+  if (type(a) == Type::f64 && is_transcendental(function) && arity(function) == 1)
+    return transcendental_in_f64(*this, function, a);
+  return add(Elementwise{function}, {a})[0];
+}
 
 Value Builder::apply(Function function, Value a, Value b) {
+  if (type(a) == Type::f64 && function == Function::elu) return elu_in_f64(*this, a, b);
   return add_broadcasting(*this, Elementwise{function}, {a, b});
 }
 
@@ -86,6 +92,11 @@ Value Builder::matmul(Value a, Value b, bool transposed) {
 
 Value Builder::conv(Value x, Value weights, std::optional<Value> bias, const Window& window, std::int64_t groups) {
   if (rank(x) < 3) fail(Fault::invalid_model, "a convolution's input has rank 3 or more, not {}", to_string(shape(x)));
+  if (type(x) == Type::f64) {
+    if (bias) bias = narrow_f64(*this, *bias);
+    weights = narrow_f64(*this, weights);
+    return cast(conv(narrow_f64(*this, x), weights, bias, window, groups), Type::f64);
+  }
   Window full = window.completed(shape(x).size() - 2);
   full.before.insert(full.before.begin(), 2, 0);
   full.after.insert(full.after.begin(), 2, 0);
@@ -106,9 +117,13 @@ Value Builder::reduce(Reduction reduction, Value x, std::span<const std::int64_t
   return keep_axes ? reduced : squeeze(reduced, sorted);
 }
 
-Value Builder::softmax(Value x, std::int64_t axis, bool log) { return add(Softmax{this->axis(x, axis), log}, {x})[0]; }
+Value Builder::softmax(Value x, std::int64_t axis, bool log) {
+  if (type(x) == Type::f64) return softmax_in_f64(*this, x, this->axis(x, axis), log);
+  return add(Softmax{this->axis(x, axis), log}, {x})[0];
+}
 
 Value Builder::normalize(Value x, std::span<const std::int64_t> axes, float epsilon, bool centered) {
+  if (type(x) == Type::f64) return normalize_in_f64(*this, x, sorted_axes(*this, x, axes), epsilon, centered);
   return add(Normalize{sorted_axes(*this, x, axes), epsilon, centered}, {x})[0];
 }
 

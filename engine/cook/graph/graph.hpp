@@ -52,6 +52,7 @@ struct Graph {
   std::vector<Port> outputs;  // Any values: also inputs, constants and the same value twice.
   std::vector<Length> lengths;
   std::vector<Condition> conditions;
+  std::vector<std::string> notes;  // What the user should know about how the source was read.
 
   const ValueInfo& operator[](Value value) const { return values[index_of(value)]; }
 };

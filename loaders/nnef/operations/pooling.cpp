@@ -61,7 +61,17 @@ Item argmax_pool(Call& call) {
   return call.builder.squeeze(call.builder.top_k(windows, 0, 1).indices, Ints{0});
 }
 
-Item max_pool_with_index(Call& call) { return std::vector<Item>{local_maximum(call), argmax_pool(call)}; }
+// tract's index does not count through the window, but through one channel of the image, which is [N, C, spatial...].
+Item max_pool_with_index(Call& call) {
+  if (!call.context.document().tract_dialect) return std::vector<Item>{local_maximum(call), argmax_pool(call)};
+  const Operand x = call.tensor("input");
+  const Sliding pool = read_pool(call, x);
+  Ints strides = graph::dense_strides(x.extents(2, x.rank()));
+  strides.insert(strides.begin(), 2, 0);
+  const auto [values, indices] =
+      graph::max_pool_with_indices(call.builder, pool.input, pool.size, pool.window, strides);
+  return Values{values, indices};
+}
 
 Item sample(Call& call) {
   Builder& builder = call.builder;

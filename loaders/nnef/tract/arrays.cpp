@@ -72,7 +72,10 @@ Item scatter_nd(Call& call) {
 }
 
 Item one_hot(Call& call) {
-  const Operand is_on = graph::one_hot(call.indices("input"), call.integer("dim"), call.integer("axis"));
+  const Operand indices = call.indices("input");
+  const std::int64_t classes = call.integer("dim");
+  const Operand from_end = indices + static_cast<double>(classes);
+  const Operand is_on = graph::one_hot(select(less(indices, 0), from_end, indices), classes, call.integer("axis"));
   const Operand on = is_on.sibling(call.builder.scalar(Type::f32, call.scalar("value_on", 1)));
   return select(is_on, on, call.scalar("value_off", 0));
 }

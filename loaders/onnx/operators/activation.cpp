@@ -30,8 +30,16 @@ constexpr Activation named_activations[] = {
     {"HardSigmoid", [](X x, float alpha, float beta) { return clamp(x * alpha + beta, 0, 1); }, 2, {0.2F, 0.5F}},
     {"HardSwish", plain<Function::hard_swish>},
     {"LeakyRelu", [](X x, float alpha, float) { return apply(Function::leaky_relu, x, alpha); }, 1, {0.01F}},
+    {"ParametricSoftplus",
+     [](X x, float alpha, float beta) { return apply(Function::softplus, x * beta) * alpha; },
+     2,
+     {1, 1}},
     {"Relu", [](X x, float, float) { return maximum(x, 0); }},
     {"ScaledTanh", [](X x, float alpha, float beta) { return apply(Function::tanh, x * beta) * alpha; }, 2, {1, 1}},
+    {"Selu",
+     [](X x, float alpha, float gamma) { return apply(Function::elu, x, alpha) * gamma; },
+     2,
+     {1.67326319F, 1.05070102F}},
     {"Sigmoid", plain<Function::sigmoid>},
     {"Softplus", plain<Function::softplus>},
     {"Softsign", [](X x, float, float) { return x / (apply(Function::abs, x) + 1); }},
@@ -41,24 +49,13 @@ constexpr Activation named_activations[] = {
 };
 
 // For an operator that is the activation of the same name.
-Results activation(Call& call) {
-  constexpr std::string_view attributes[] = {"alpha", "beta"};
-  Activation function = activation_named(call.node().op.name);
-  for (std::size_t i = 0; i < function.parameter_count; ++i) {
-    function.parameters[i] = call.number(attributes[i], function.parameters[i]);
-  }
-  return function(call.input(0));
-}
+Results activation(Call& call) { return read_activation(call, call.node().op.name, "")(call.input(0)); }
 
 Results prelu(Call& call) {
   const Operand x = call.input(0);
   if (is_float(x.type())) return apply(Function::leaky_relu, x, call.input(1));
   const Operand negative = less(x, 0);
   return select(negative, x * call.input(1), x);
-}
-
-Results selu(Call& call) {
-  return apply(Function::elu, call.input(0), call.number("alpha", 1.67326319F)) * call.number("gamma", 1.05070102F);
 }
 
 Results mish(Call& call) {
@@ -102,7 +99,7 @@ constexpr Operator activation_table[] = {
     {"PRelu", 7, prelu},
     {"Relu", 1, activation},
     {"ScaledTanh", 1, activation, withdrawn},
-    {"Selu", 6, selu},
+    {"Selu", 6, activation},
     {"Shrink", 9, shrink},
     {"Sigmoid", 1, activation},
     {"Softplus", 1, activation},
@@ -125,6 +122,15 @@ Activation activation_named(std::string_view name) {
     if (std::ranges::equal(candidate.name, name, {}, lower, lower)) return candidate;
   }
   unsupported("activation '{}' is not supported", name);
+}
+
+Activation read_activation(Call& call, std::string_view name, std::string_view prefix) {
+  Activation activation = activation_named(name);
+  const std::string_view attributes[] = {"alpha", activation.name == "Selu" ? "gamma" : "beta"};
+  for (std::size_t i = 0; i < activation.parameter_count; ++i) {
+    activation.parameters[i] = call.number(fmt::format("{}{}", prefix, attributes[i]), activation.parameters[i]);
+  }
+  return activation;
 }
 
 Family activation_operators() { return activation_table; }

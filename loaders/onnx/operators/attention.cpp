@@ -47,33 +47,34 @@ std::optional<Operand> read_bias(Call& call, const Operand& scores) {
   }
   const std::optional<Operand> past = call.optional_input(4);
   const std::optional<Operand> lengths = call.optional_input(6);
-  if (lengths) allow_only(less(iota(call.builder(), scores.extent(3)), lengths->along(0, 4)));
+  if (lengths) allow_only(less(key_positions(scores), lengths->along(0, 4)));
 
   const std::int64_t behind = checked_size(call.integer("left_window_size", -1), "left_window_size", -1);
   std::int64_t ahead = checked_size(call.integer("right_window_size", -1), "right_window_size", -1);
   if (call.flag("is_causal")) ahead = 0;
   if (behind < 0 && ahead < 0) return bias;
-  Operand lags = key_lags(scores);
-  if (past) lags = lags + static_cast<double>(past->extent(2));
-  if (lengths && !past) lags = lags + (lengths->along(0, 4) - static_cast<double>(scores.extent(2)));
-  if (behind >= 0) allow_only(less_equal(lags, static_cast<double>(behind)));
-  if (ahead >= 0) allow_only(less_equal(static_cast<double>(-ahead), lags));
+  Operand queries = query_positions(scores);
+  if (past) queries = queries + static_cast<double>(past->extent(2));
+  if (lengths && !past) queries = queries + (lengths->along(0, 4) - static_cast<double>(scores.extent(2)));
+  const Operand keys = key_positions(scores);
+  if (behind >= 0) allow_only(less_equal(queries - static_cast<double>(behind), keys));
+  if (ahead >= 0) allow_only(less_equal(keys, queries + static_cast<double>(ahead)));
   return bias;
 }
 
 Results attention(Call& call) {
-  if (call.element("softmax_precision", Element::f32) == Element::f64)
-    unsupported("softmax_precision double is not supported");
+  const bool softmax_in_f64 = call.element("softmax_precision", Element::f32) == Element::f64;
   const Operand queries = read_heads(call, 0, "q_num_heads");
   const Operand keys = after_past(call, 4, read_heads(call, 1, "kv_num_heads"));
   const Operand values = after_past(call, 5, read_heads(call, 2, "kv_num_heads"));
+  const auto* scale = call.find<float>("scale");
   const float cap = call.number("softcap", 0);
 
-  const Operand scores = attention_scores(queries, keys, call.number("scale", 0));
+  const Operand scores = attention_scores(queries, keys, scale ? std::optional(*scale) : std::nullopt);
   const Operand capped = cap > 0 ? apply(Function::tanh, scores / cap) * cap : scores;
   const std::optional<Operand> bias = read_bias(call, scores);
   const Operand masked = biased(capped, bias);
-  Operand weights = masked.softmax(3);
+  Operand weights = (softmax_in_f64 ? masked.cast(Type::f64) : masked).softmax(3).cast(masked.type());
   if (bias && (call.optional_input(3) || call.optional_input(6) || call.integer("left_window_size", -1) >= 0)) {
     // A query that may see no key gives zeros.
     weights = select(equal(bias->broadcast({1}).reduce(Reduction::max, {-1}), never), 0, weights);
@@ -143,17 +144,15 @@ Operand split_heads(const Operand& x, std::int64_t heads) {
 
 Operand merge_heads(const Operand& x) { return x.move_axis(1, 2).reshape_axes(2, 4, {x.extent(1) * x.extent(3)}); }
 
-Operand attention_scores(const Operand& queries, const Operand& keys, float scale) {
-  const double factor = scale != 0 ? scale : 1 / std::sqrt(static_cast<double>(queries.extent(3)));
+Operand attention_scores(const Operand& queries, const Operand& keys, std::optional<float> scale) {
+  const double factor = scale ? *scale : 1 / std::sqrt(static_cast<double>(queries.extent(3)));
   return scaled(grouped_product(queries, keys, true), factor);
 }
 
 Operand weigh_values(const Operand& weights, const Operand& values) { return grouped_product(weights, values, false); }
 
-Operand key_lags(const Operand& scores) {
-  const Operand queries = iota(scores.builder(), scores.extent(2)).unsqueeze({1});
-  return queries - iota(scores.builder(), scores.extent(3));
-}
+Operand query_positions(const Operand& scores) { return iota(scores.builder(), scores.extent(2)).unsqueeze({1}); }
+Operand key_positions(const Operand& scores) { return iota(scores.builder(), scores.extent(3)); }
 
 Family attention_operators() { return attention_table; }
 

@@ -9,11 +9,13 @@ namespace jink::onnx {
 Operand split_heads(const Operand& x, std::int64_t heads);
 Operand merge_heads(const Operand& x);
 
-// [batch, query heads, queries, keys]. Consecutive query heads share a key head. A scale of 0 is 1 / sqrt(head size).
-Operand attention_scores(const Operand& queries, const Operand& keys, float scale);
+// [batch, query heads, queries, keys]. Consecutive query heads share a key head. The usual scale is 1 / sqrt(head
+// size).
+Operand attention_scores(const Operand& queries, const Operand& keys, std::optional<float> scale);
 Operand weigh_values(const Operand& weights, const Operand& values);
 
-// [queries, keys] in i64: how far each key lies behind each query, where the first query is level with the first key.
-Operand key_lags(const Operand& scores);
+// The positions in the sequence of the queries, as [queries, 1], and of the keys. Both are i64, and count from 0.
+Operand query_positions(const Operand& scores);
+Operand key_positions(const Operand& scores);
 
 }  // namespace jink::onnx

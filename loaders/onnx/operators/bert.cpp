@@ -48,10 +48,12 @@ Operand allowed_keys(const Operand& mask, const Operand& scores) {
 Operand attend(Call& call, const Operands& heads, const std::optional<Operand>& mask,
                const std::optional<Operand>& bias) {
   const float filter = call.number("mask_filter_value", -10000);
-  Operand scores = biased(attention_scores(heads[0], heads[1], call.number("scale", 0)), bias);
+  const float scale = call.number("scale", 0);  // In this domain, 0 asks for the usual one.
+  Operand scores = biased(attention_scores(heads[0], heads[1], scale != 0 ? std::optional(scale) : std::nullopt), bias);
   if (mask) scores = scores + select(allowed_keys(*mask, scores), scores.scalar(0), filter);
   if (call.flag("unidirectional")) {
-    const Operand visible = less_equal(static_cast<double>(scores.extent(2) - scores.extent(3)), key_lags(scores));
+    const Operand queries = query_positions(scores) + static_cast<double>(scores.extent(3) - scores.extent(2));
+    const Operand visible = less_equal(key_positions(scores), queries);
     scores = select(visible, scores, std::numeric_limits<float>::lowest());
   }
   return merge_heads(weigh_values(scores.softmax(3), heads[2]));
@@ -60,6 +62,8 @@ Operand attend(Call& call, const Operands& heads, const std::optional<Operand>& 
 // Splits [batch, sequence, queries + keys + values].
 Operands split_projection(Call& call, const Operand& projection) {
   if (call.flag("do_rotary")) unsupported("do_rotary is not supported");
+  if (call.flag("past_present_share_buffer")) unsupported("past_present_share_buffer is not supported");
+  call.ignore("rotary_embedding_dim");  // Only do_rotary reads it.
   const Ints sizes = call.integers("qkv_hidden_sizes", Ints(3, projection.extent(-1) / 3));
   if (sizes.size() != 3) invalid("qkv_hidden_sizes must have 3 entries");
   Operands heads;
@@ -70,15 +74,26 @@ Operands split_projection(Call& call, const Operand& projection) {
   return heads;
 }
 
+// The past and the present, which is output 1, are the keys stacked on the values.
+Results attend_after_past(Call& call, Operands heads, const std::optional<Operand>& past,
+                          const std::optional<Operand>& mask, const std::optional<Operand>& bias) {
+  if (past) heads = {heads[0], concat({past->at(0, 0), heads[1]}, 2), concat({past->at(0, 1), heads[2]}, 2)};
+  const Operand y = attend(call, heads, mask, bias);
+  if (!call.wants(1)) return y;
+  return {y, stack({heads[1], heads[2]}, 0)};
+}
+
 Results fused_attention(Call& call) {
   const Operand projection = biased(matmul(call.input(0), call.input(1)), call.optional_input(2));
-  return attend(call, split_projection(call, projection), call.optional_input(3), call.optional_input(5));
+  return attend_after_past(call, split_projection(call, projection), call.optional_input(4), call.optional_input(3),
+                           call.optional_input(5));
 }
 
 Results quantized_attention(Call& call) {
   const Operand x = with_parameters(call.input(0), call.input(3), call.optional_input(6)).dequantized();
   const Operand weights = with_parameters(call.input(1), call.input(4), call.optional_input(7)).dequantized();
-  return attend(call, split_projection(call, matmul(x, weights) + call.input(2)), call.optional_input(5), std::nullopt);
+  return attend_after_past(call, split_projection(call, matmul(x, weights) + call.input(2)), call.optional_input(8),
+                           call.optional_input(5), std::nullopt);
 }
 
 // The bias holds that of the queries, the keys and the values in turn. Inputs of rank 4 are already split into heads.
@@ -93,19 +108,24 @@ Results multi_head_attention(Call& call) {
       x = split_heads(x, call.integer("num_heads"));
     }
     start += x.extent(1) * x.extent(3);
+    // Implementations disagree on which key such a query would be level with.
+    if (i == 1 && call.flag("unidirectional") && x.extent(2) != heads[0].extent(2)) {
+      unsupported("it is unidirectional, but has {} new keys for {} queries", x.extent(2), heads[0].extent(2));
+    }
     const std::optional<Operand> past = i == 0 ? std::nullopt : call.optional_input(5 + i);
     heads.push_back(past ? concat({*past, x}, 2) : x);
   }
   return {attend(call, heads, call.optional_input(4), call.optional_input(5)), heads[1], heads[2]};
 }
 
-constexpr std::string_view stateless = "Without past state.";
+constexpr std::string_view plain_attention = "Without `do_rotary` or a shared buffer.";
 
 constexpr Operator bert_table[] = {
-    {"Attention", 1, fused_attention, stateless, microsoft},
+    {"Attention", 1, fused_attention, plain_attention, microsoft},
     {"EmbedLayerNormalization", 1, embed_layer_normalization, "", microsoft},
-    {"MultiHeadAttention", 1, multi_head_attention, "With separate query, key and value.", microsoft},
-    {"QAttention", 1, quantized_attention, stateless, microsoft},
+    {"MultiHeadAttention", 1, multi_head_attention,
+     "With separate query, key and value. If unidirectional, with as many new keys as queries.", microsoft},
+    {"QAttention", 1, quantized_attention, plain_attention, microsoft},
     {"SkipLayerNormalization", 1, skip_layer_normalization<true>, "", microsoft},
     {"SkipSimplifiedLayerNormalization", 1, skip_layer_normalization<false>, "", microsoft},
 };

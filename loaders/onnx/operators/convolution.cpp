@@ -22,11 +22,11 @@ Results conv(Call& call) { return convolve(call, call.input(0), call.input(1), c
 Results fused_conv(Call& call) {
   const Operand sum =
       biased(convolve(call, call.input(0), call.input(1), call.optional_input(2)), call.optional_input(3));
-  const auto* name = call.find<std::string_view>("activation");
-  if (!name) return sum;
-  Activation activation = activation_named(*name);
+  const auto name = call.get<std::string_view>("activation", "");
   const auto parameters = call.get<Floats>("activation_params", Floats{});
-  if (parameters.size() < activation.parameter_count) invalid("activation_params has too few values for {}", *name);
+  if (name.empty()) return sum;
+  Activation activation = activation_named(name);
+  if (parameters.size() < activation.parameter_count) invalid("activation_params has too few values for {}", name);
   std::copy_n(parameters.begin(), activation.parameter_count, activation.parameters.begin());
   return activation(sum);
 }

@@ -77,10 +77,25 @@ Results dynamic_quantize_mat_mul(Call& call) {
   return biased(matmul(a, quantized_input(call, 1).dequantized()), call.optional_input(4));
 }
 
+// The result is the integer product times both scales. ONNX Runtime's fusion takes them from a Mul in either order, so
+// their shapes say which factor each belongs to.
 Results mat_mul_integer_to_float(Call& call) {
-  const Operand a = with_parameters(call.input(0), call.input(2), call.optional_input(4)).dequantized();
-  const Operand b = with_parameters(call.input(1), call.input(3), call.optional_input(5)).dequantized();
-  return biased(matmul(a, b), call.optional_input(6));
+  const auto fits_rows = [](const Operand& scale) { return scale.rank() == 0 || scale.extent(-1) == 1; };
+  const auto fits_columns = [](const Operand& scale) { return scale.rank() < 2 || scale.extent(-2) == 1; };
+  const auto product_with = [&](const Operand& a_scale, const Operand& b_scale) {
+    const Operand a = with_parameters(call.input(0), a_scale, call.optional_input(4), -2).dequantized();
+    return matmul(a, with_parameters(call.input(1), b_scale, call.optional_input(5)).dequantized());
+  };
+  const Operand first = call.input(2), second = call.input(3);
+  const bool fits_as_given = fits_rows(first) && fits_columns(second);
+  const bool fits_swapped = fits_rows(second) && fits_columns(first);
+  // Where both fit, the constant one goes with the weights, which can then stay 8-bit.
+  const bool swaps = fits_swapped && (!fits_as_given || (first.find_constant() && !second.find_constant()));
+  if (swaps) return biased(product_with(second, first), call.optional_input(6));
+  if (fits_as_given) return biased(product_with(first, second), call.optional_input(6));
+  const Operand unit = first.scalar(1);
+  const Operand sums = product_with(unit, unit);
+  return biased(sums * (first * second), call.optional_input(6));
 }
 
 // [rows, bytes] -> [rows, count] of u8 fields, which fill each byte from its low end.
@@ -102,6 +117,8 @@ Operand unpack_fields(Call& call, std::size_t input, std::int64_t rows, std::int
 
 Results mat_mul_n_bits(Call& call) {
   call.ignore("accuracy_level");  // It permits less accuracy than f32, and never asks for it.
+  if (call.flag("weight_prepacked"))
+    unsupported("its weights are packed for a GPU; export it without weight_prepacked");
   const std::int64_t depth = checked_size(call.integer("K"), "K");
   const std::int64_t columns = checked_size(call.integer("N"), "N");
   const std::int64_t block = checked_size(call.integer("block_size"), "block_size");

@@ -8,9 +8,14 @@ namespace {
 
 float read_epsilon(Call& call) { return call.number("epsilon", 1e-5F); }
 
-// Statistics are computed in f32, which is as good as any stash_type but double.
-void check_stash_type(Call& call) {
-  if (call.element("stash_type", Element::f32) == Element::f64) unsupported("stash_type double is not supported");
+// Input 0, in the type that its statistics are to be computed in. f32 is as good as any stash_type but double.
+Operand in_stash_type(Call& call) {
+  return call.element("stash_type", Element::f32) == Element::f64 ? call.input(0).cast(Type::f64) : call.input(0);
+}
+
+Operand normalize_over(const Operand& x, const Ints& axes, float epsilon, bool centered) {
+  const Operand real = x.type() == Type::f64 ? x : x.cast(Type::f32);
+  return x.sibling(x.builder().normalize(real, axes, epsilon, centered)).cast(x.type());
 }
 
 // Lines up a parameter whose first axis is the channel with x, which is [N, C, ...].
@@ -25,12 +30,29 @@ Operand scale_and_shift_channels(Call& call, const Operand& x) {
   return product + per_channel(call.input(2), x);
 }
 
+// As in training: the statistics are those of the input itself, and outputs 1 and 2 are the updated running ones.
+Results normalize_by_own_statistics(Call& call) {
+  const Operand x = call.input(0);
+  Ints axes = call.flag("spatial", true) && x.rank() > 2 ? x.axes_from(2) : Ints{};
+  axes.insert(axes.begin(), 0);
+  const Operand y = scale_and_shift_channels(call, normalize_over(x, axes, read_epsilon(call), true));
+  const Operand mean = x.reduce(Reduction::mean, axes);
+  const Operand centred = x - mean;
+  const Operand variance = (centred * centred).reduce(Reduction::mean, axes);
+  const double momentum = call.number("momentum", 0.9F);
+  const auto updated = [&](const Operand& running, const Operand& now) {
+    const Operand kept = running * momentum;
+    return declared(kept + now.reshape(running.shape()).cast(running.type()) * (1 - momentum), element_of(running));
+  };
+  return {y, updated(call.input(3), mean), updated(call.input(4), variance)};
+}
+
 Results batch_normalization(Call& call) {
   // From opset 7 to 13, naming a second output is what asks for training.
   const Names& outputs = call.node().outputs;
   const bool tracks = call.opset() < 14 && outputs.size() > 1 && !outputs[1].empty();
   if (call.opset() < 7 ? !call.flag("is_test") : tracks || call.flag("training_mode")) {
-    unsupported("training_mode is out of scope; export the model for inference");
+    return normalize_by_own_statistics(call);
   }
   call.ignore("momentum");
   call.ignore("spatial");  // The shape of the parameters says the same.
@@ -53,32 +75,31 @@ Results instance_normalization(Call& call) {
 
 // The parameters are per group in opset 18, and per channel from 21.
 Results group_normalization(Call& call) {
-  check_stash_type(call);
-  const Operand x = call.input(0);
+  const Operand x = in_stash_type(call);
   const std::int64_t groups = checked_size(call.integer("num_groups"), "num_groups");
-  const Operand normal = normalize_from(x.reshape_axes(1, 2, {groups, x.extent(1) / groups}), 2, read_epsilon(call));
+  const Operand normal = normalize_from(x.reshape_axes(1, 2, {groups, x.extent(1) / groups}), 2, read_epsilon(call))
+                             .cast(call.input(0).type());
   if (call.opset() < 21) return scale_and_shift_channels(call, normal).reshape(x.shape());
   return scale_and_shift_channels(call, normal.reshape(x.shape()));
 }
 
 Results layer_normalization(Call& call) {
-  check_stash_type(call);
-  const Operand x = call.input(0);
+  const Operand x = in_stash_type(call);
   const std::int64_t axis = call.integer("axis", -1);
-  const Operand y = biased(normalize_from(x, axis, read_epsilon(call)) * call.input(1), call.optional_input(2));
+  const Operand normal = normalize_from(x, axis, read_epsilon(call)).cast(call.input(0).type());
+  const Operand y = biased(normal * call.input(1), call.optional_input(2));
   if (!call.wants(1) && !call.wants(2)) return y;
-  const Operand real = x.cast(Type::f32);
-  const Operand mean = real.reduce(Reduction::mean, x.axes_from(axis));
-  const Operand centred = real - mean;
+  const Operand mean = x.reduce(Reduction::mean, x.axes_from(axis));
+  const Operand centred = x - mean;
   const Operand variance = (centred * centred).reduce(Reduction::mean, x.axes_from(axis));
   const Element stash = call.element("stash_type", Element::f32);
-  return {y, declared(mean, stash), declared(1 / apply(Function::sqrt, variance + read_epsilon(call)), stash)};
+  const Operand inverse_deviation = 1 / apply(Function::sqrt, variance + read_epsilon(call));
+  return {y, declared(mean.cast(carrier_of(stash)), stash), declared(inverse_deviation.cast(carrier_of(stash)), stash)};
 }
 
 Results rms_normalization(Call& call) {
-  check_stash_type(call);
   const Operand scale = call.input(1);
-  const Operand normal = normalize_from(call.input(0), call.integer("axis", -1), read_epsilon(call), false);
+  const Operand normal = normalize_from(in_stash_type(call), call.integer("axis", -1), read_epsilon(call), false);
   return declared(normal.cast(scale.type()) * scale, element_of(scale));
 }
 
@@ -109,7 +130,8 @@ Results lrn(Call& call) {
 }
 
 constexpr Operator normalization_table[] = {
-    {"BatchNormalization", 6, batch_normalization, "Not in training mode."},
+    {"BatchNormalization", 6, batch_normalization,
+     "In training mode it uses the statistics of its input, which mixes the rows of a batch."},
     {"GroupNormalization", 18, group_normalization},
     {"ImageScaler", 1, image_scaler, withdrawn},
     {"InstanceNormalization", 1, instance_normalization},
@@ -124,7 +146,7 @@ constexpr Operator normalization_table[] = {
 }  // namespace
 
 Operand normalize_from(const Operand& x, std::int64_t axis, float epsilon, bool centered) {
-  return x.sibling(x.builder().normalize(x.cast(Type::f32), x.axes_from(axis), epsilon, centered)).cast(x.type());
+  return normalize_over(x, x.axes_from(axis), epsilon, centered);
 }
 
 Family normalization_operators() { return normalization_table; }

@@ -26,12 +26,10 @@ Results gemm(Call& call) { return general_product(call); }
 Results mat_mul(Call& call) { return matmul(call.input(0), call.input(1)); }
 
 Results fused_gemm(Call& call) {
-  constexpr std::string_view attributes[] = {"activation_alpha", "activation_beta"};
-  Activation activation = activation_named(call.get<std::string_view>("activation"));
-  for (std::size_t i = 0; i < activation.parameter_count; ++i) {
-    activation.parameters[i] = call.number(attributes[i], activation.parameters[i]);
-  }
-  return activation(general_product(call));
+  // An activation reads only those that it has.
+  for (const char* name : {"activation_alpha", "activation_beta", "activation_gamma"}) call.ignore(name);
+  const auto name = call.get<std::string_view>("activation", "");
+  return name.empty() ? general_product(call) : read_activation(call, name, "activation_")(general_product(call));
 }
 
 Results fused_mat_mul(Call& call) {
@@ -79,6 +77,7 @@ constexpr Operator product_table[] = {
     {"MatMul", 1, mat_mul},
     {"FusedGemm", 1, fused_gemm, "", microsoft},
     {"FusedMatMul", 1, fused_mat_mul, "", microsoft},
+    {"TransposeMatMul", 1, fused_mat_mul, "", microsoft},
 };
 
 }  // namespace

@@ -149,9 +149,12 @@ std::vector<Activation> read_activations(Call& call, const Names& defaults, std:
 }
 
 // [time, batch, 1]: whether each sequence has begun and not ended. Nothing if all are known to be whole.
-std::optional<Operand> read_activity(Call& call, std::int64_t time) {
+std::optional<Operand> read_activity(Call& call, const Operand& x) {
+  const auto time = x.extent(0), batch = x.extent(1);
   const std::optional<Operand> lengths = call.optional_input(input::lengths);
   if (!lengths) return std::nullopt;
+  if (lengths->count() != 1 && lengths->count() != batch)
+    invalid("it has {} sequence_lens for a batch of {}", lengths->count(), batch);
   const Tensor* known = lengths->find_constant();
   if (known && known->to_ints() == Ints(static_cast<std::size_t>(known->count()), time)) return std::nullopt;
   return less(iota(call.builder(), time, lengths->type()).along(0, 3), lengths->along(1, 3));
@@ -181,8 +184,11 @@ Operands initial_state(const Pass& pass, const CellKind& kind, const Operand& x,
   Operands state;
   for (std::size_t i = 0; i < kind.states; ++i) {
     const std::optional<Operand> given = pass.call.optional_input(input::first_state + i);
-    state.push_back(
-        (given ? given->at(direction_axis, pass.index) : x.scalar(0)).broadcast({x.extent(1), pass.hidden_size}));
+    const Shape shape{x.extent(1), pass.hidden_size};
+    state.push_back((given ? given->at(direction_axis, pass.index) : x.scalar(0)).broadcast(shape));
+    if (state.back().shape() != shape) {
+      invalid("an initial state of shape {} does not fit a batch of {}", graph::to_string(given->shape()), shape[0]);
+    }
   }
   return state;
 }
@@ -201,7 +207,7 @@ Operands run_layer(Call& call, const CellKind& kind) {
     invalid("R of shape {} does not fit direction and hidden_size", graph::to_string(recurrence.shape()));
   }
   const std::vector<Activation> activations = read_activations(call, kind.activations, backwards.size());
-  const std::optional<Operand> activity = read_activity(call, x.extent(0));
+  const std::optional<Operand> activity = read_activity(call, x);
   const auto* clip = call.find<float>("clip");
 
   std::vector<Operands> by_output(kind.states + 1);

@@ -41,7 +41,7 @@ Operand log_sum(const Operand& x, const Ints& axes, bool keep_axes) {
 
 // The peak is taken out so that nothing overflows. It is made finite so that infinities do not cancel.
 Operand log_sum_exp(const Operand& x, const Ints& axes, bool keep_axes) {
-  constexpr double largest = std::numeric_limits<float>::max();
+  const double largest = x.type() == Type::f64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
   const Operand peak = clamp(x.reduce(Reduction::max, axes), -largest, largest);
   const Operand result = log_sum(apply(Function::exp, x - peak), axes, true) + peak;
   return keep_axes ? result : result.squeeze(axes);

@@ -44,43 +44,6 @@ Results affine_grid(Call& call) {
   return matmul(theta, base, true).move_axis(1, 2).reshape_axes(1, 2, extents);
 }
 
-// [rois, bins * samples]: where the samples of each region lie along one axis.
-Operand region_positions(const Operand& start, const Operand& end, std::int64_t count, bool half_pixel) {
-  const Operand length = half_pixel ? end - start : maximum(end - start, 1);
-  const Operand fractions = (iota(start.builder(), count, Type::f32) + 0.5) / static_cast<double>(count);
-  return start + length * fractions;
-}
-
-Results roi_align(Call& call) {
-  const Operand x = with_rank(call.input(0), 4, "the input");
-  const std::int64_t rows = checked_size(call.integer("output_height", 1), "output_height");
-  const std::int64_t columns = checked_size(call.integer("output_width", 1), "output_width");
-  const std::int64_t samples = checked_size(call.integer("sampling_ratio", 0), "sampling_ratio", 0);
-  if (samples == 0) unsupported("sampling_ratio 0 makes the work depend on the data; export with a fixed ratio");
-  const bool half_pixel = call.opset() >= 16 && call.choice<bool>("coordinate_transformation_mode",
-                                                                  {{"half_pixel", true}, {"output_half_pixel", false}});
-  const bool takes_max = call.choice<bool>("mode", {{"avg", false}, {"max", true}});
-  const Operand corners =
-      with_rank(call.input(1), 2, "rois") * call.number("spatial_scale", 1) - (half_pixel ? 0.5 : 0);
-
-  const Shape grid{corners.extent(0), rows * samples, columns * samples};
-  Operands positions;
-  Operand inside = call.constant(Tensor::scalar(Type::boolean, 1));
-  for (const int axis : {1, 2}) {
-    const Operand start = corners.slice(1, 2 - axis, 1);
-    const Operand at = region_positions(start, corners.slice(1, 4 - axis, 1), axis == 1 ? grid[1] : grid[2], half_pixel)
-                           .unsqueeze({3 - axis});
-    inside = both(inside, equal(at, clamp(at, -1, static_cast<double>(x.extent(axis + 1)))));
-    positions.push_back(at.broadcast(grid).reshape({grid[0], -1}));
-  }
-  const Operand images = x.gather(call.input(2), 0);
-  const Operands terms = weighted_neighbours(images, positions, {.outside = Outside::border});
-  const Operand values = stack(terms, 0).reduce(takes_max ? Reduction::max : Reduction::sum, {0}, false);
-  return select(inside.reshape({grid[0], 1, -1}), values, 0)
-      .reshape_axes(2, 3, {rows, samples, columns, samples})
-      .reduce(takes_max ? Reduction::max : Reduction::mean, {3, 5}, false);
-}
-
 // [taps, points]: where an ordinary convolution reads along one axis.
 Operand tap_positions(Call& call, const Sliding& sliding, const Shape& outputs, std::size_t axis) {
   const Shape shape{graph::element_count(sliding.size), graph::element_count(outputs)};
@@ -122,7 +85,6 @@ constexpr Operator sampling_table[] = {
     {"AffineGrid", 20, affine_grid},
     {"DeformConv", 19, deform_conv},
     {"GridSample", 16, grid_sample},
-    {"RoiAlign", 10, roi_align, "`sampling_ratio` must be positive."},
     {"GridSample", 1, grid_sample, "", microsoft},
 };
 

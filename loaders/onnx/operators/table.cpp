@@ -34,6 +34,7 @@ std::vector<const Operator*> sort_operators() {
       reduction_operators(),
       refused_operators(),
       resize_operators(),
+      roi_align_operators(),
       sampling_operators(),
       sequence_operators(),
       shape_operators(),
@@ -49,14 +50,9 @@ std::vector<const Operator*> sort_operators() {
   return operators;
 }
 
-const std::vector<const Operator*>& sorted_operators() {
-  static const std::vector<const Operator*> operators = sort_operators();
-  return operators;
-}
-
 std::string describe_supported(std::string_view domain) {
   std::string text = "| Operator | From opset | Notes |\n|---|---|---|\n";
-  for (const Operator* op : sorted_operators()) {
+  for (const Operator* op : all_operators()) {
     if (op->import && op->domain == domain) text += fmt::format("| {} | {} | {} |\n", op->name, op->since, op->note);
   }
   return text;
@@ -64,7 +60,7 @@ std::string describe_supported(std::string_view domain) {
 
 std::string describe_refused() {
   std::string text = "| Operator | Why |\n|---|---|\n";
-  for (const Operator* op : sorted_operators()) {
+  for (const Operator* op : all_operators()) {
     if (!op->import) text += fmt::format("| {} | {} |\n", op->name, op->note);
   }
   return text;
@@ -72,8 +68,13 @@ std::string describe_refused() {
 
 }  // namespace
 
+const std::vector<const Operator*>& all_operators() {
+  static const std::vector<const Operator*> operators = sort_operators();
+  return operators;
+}
+
 const Operator* find_operator(std::string_view domain, std::string_view name) {
-  const std::vector<const Operator*>& operators = sorted_operators();
+  const std::vector<const Operator*>& operators = all_operators();
   const std::pair key(domain, name);
   const auto found = std::ranges::lower_bound(operators, key, {}, key_of);
   return found != operators.end() && key_of(*found) == key ? *found : nullptr;

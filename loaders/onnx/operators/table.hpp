@@ -63,6 +63,7 @@ Family recurrent_operators();
 Family reduction_operators();
 Family refused_operators();
 Family resize_operators();
+Family roi_align_operators();
 Family sampling_operators();
 Family sequence_operators();
 Family shape_operators();
@@ -75,6 +76,7 @@ constexpr int newest_opset(std::string_view domain) {
   return domain == ml ? 5 : 1;
 }
 
+const std::vector<const Operator*>& all_operators();                            // By domain, and then by name.
 const Operator* find_operator(std::string_view domain, std::string_view name);  // Null if there is no row.
 bool supports(const Operator* op, std::int64_t opset);
 

@@ -68,6 +68,15 @@ TEST_CASE("where tract departs from the standard, its files follow tract") {
   check_refusal(model_of("y = tract_core_erf(x, novel = 1);", {2}, tract_dialect), Fault::invalid_model, {"'novel'"});
 }
 
+TEST_CASE("tract's indices and causal mask differ from ONNX's and the standard's") {
+  check_tract("y = tract_core_one_hot([-1, 0], axis = 1, dim = 3) * x;", two_by_three,
+              numbers({2, 3}, {0, 0, 3, 4, 0, 0}));
+  check_tract("top, y = max_pool_with_index(x, size = [1, 1, 2, 1], padding = [(0, 0)] * 4);",
+              numbers({1, 2, 2, 2}, {1, 4, 3, 2, 8, 5, 6, 7}), numbers({1, 2, 1, 2}, {2, 1, 0, 3}, Type::i64));
+  check_tract("y = tract_transformers_sdpa([[[0.0]]], x, x, is_causal = true);", numbers({1, 3, 1}, {0, 10, 20}),
+              numbers({1, 1, 1}, {10}));
+}
+
 TEST_CASE("arrays") {
   check_tract("y = tract_core_downsample(x, axis = 1, stride = -2);", two_by_three, numbers({2, 2}, {3, 1, 6, 4}));
   check_tract("y = tract_core_gather_nd(x, [[1, 2]], batch_dims = 0);", two_by_three, numbers({1}, {6}));

@@ -136,12 +136,43 @@ TEST_CASE("quantized weights reach the graph in 8 bits") {
   }
 }
 
-TEST_CASE("BatchNormalization in training is refused, however the opset asks for it") {
-  const auto error = [](int opset, const char* nodes) {
-    return error_of({opset, nodes, {{"x", counting({1, 2})}}, {{"p", floats({2}, {1, 2})}}});
-  };
-  check_mentions(error(9, "y, mean = BatchNormalization(x, p, p, p, p)"), {"training_mode"});
-  check_mentions(error(15, "y = BatchNormalization<training_mode = 1>(x, p, p, p, p)"), {"training_mode"});
+TEST_CASE("BatchNormalization uses its own statistics, however the opset asks for that") {
+  const Tensors x{{"x", floats({1, 2, 2}, {0, 2, 10, 30})}}, p{{"p", floats({2}, {1, 2})}};
+  check_model({9, "y, mean = BatchNormalization<epsilon = 0.0>(x, p, p, p, p)", x, p}, {1, 2, 2}, {0, 2, 0, 4});
+  check_model({15, "y = BatchNormalization<epsilon = 0.0, training_mode = 1>(x, p, p, p, p)", x, p}, {1, 2, 2},
+              {0, 2, 0, 4});
+  check_model({15, "n, y = BatchNormalization<momentum = 0.5, training_mode = 1>(x, p, p, p, p)", x, p}, {2}, {1, 11});
+}
+
+TEST_CASE("what tf2onnx writes beyond the specification") {
+  const Numbers x{-3, -0.5, 0, 1, 4, 9};
+  const Numbers got = run_cooked({15, "y = Erfc(x)", {{"x", floats({6}, x)}}}, 6);
+  for (std::size_t i = 0; i < x.size(); ++i) CHECK(got[i] / std::erfc(x[i]) == doctest::Approx(1).epsilon(1e-5));
+  check_model({15,
+               "y = ConvTranspose<pads = [0, -1], strides = [2]>(x, w, b)",
+               {{"x", floats({1, 1, 2}, {1, 2})}},
+               {{"w", floats({1, 1, 1}, {10})}, {"b", floats({1}, {1})}}},
+              {1, 1, 4}, {11, 1, 21, 1});
+}
+
+TEST_CASE("an Attention whose scale is 0 weighs all keys alike") {
+  const Tensors inputs{{"k", floats({1, 1, 3, 1}, {0, 10, 20})}, {"q", floats({1, 1, 1, 1}, {1})}};
+  check_model({23, "y = Attention<scale = 0.0>(q, k, k)", inputs}, {1, 1, 1, 1}, {10});
+}
+
+TEST_CASE("OneHot has the type of its values") {
+  const Tensor values = Tensor::from_doubles({2}, Numbers{0, 1}, Type::f16);
+  const Tensor y =
+      run({11, "y = OneHot(x, n, v)", {{"x", floats({1}, {1})}}, {{"n", integer(2)}, {"v", values}}}).at(0);
+  CHECK(y == values.reshaped({1, 2}));
+}
+
+TEST_CASE("a recurrent state must have the batch of its input") {
+  const TextModel model{17,
+                        "_, y = RNN<hidden_size = 1>(x, w, w, _, _, h)",
+                        {{"x", counting({4, 1, 1})}},
+                        {{"w", counting({1, 1, 1})}, {"h", counting({1, 8, 1})}}};
+  check_mentions(error_of(model), {"initial state", "[1, 8, 1]", "batch of 1"});
 }
 
 TEST_CASE("operators that the packaged node tests leave out") {

@@ -69,7 +69,7 @@ cook::Bytes bytes_of(std::string text) {
 
 cook::Bytes serialize(const TextModel& model) {
   const std::string text = fmt::format(
-      R"(<ir_version: 8, opset_import: ["": {}, "com.microsoft": 1, "local": 1]> test (float x) => (float y) {{ {} }} {})",
+      R"(<ir_version: 8, opset_import: ["": {}, "com.microsoft": 1, "ai.onnx.ml": 3, "local": 1]> test (float x) => (float y) {{ {} }} {})",
       model.opset, model.nodes, model.functions);
   proto::ModelProto message;
   const auto status = proto::OnnxParser::Parse(message, text.c_str());
