@@ -75,8 +75,8 @@ TEST_CASE("external data comes through the resolver, aligned or not") {
 TEST_CASE("every truncation of a file is an error") {
   const cook::Bytes whole = serialize({13, "y = Add(x, w)", {{"x", two_floats}}, {{"w", two_floats}}});
   CHECK(onnx::recognize(whole.data));
-  // The last two opset imports are unused, so a file without them is whole.
-  const std::size_t needed = whole.data.size() - std::string_view("com.microsoft local").size() - 11;
+  // The last three opset imports are unused, so a file without them is whole.
+  const std::size_t needed = whole.data.size() - std::string_view("com.microsoft ai.onnx.ml local").size() - 16;
   for (std::size_t size = 0; size < needed; ++size) {
     CHECK_THROWS_AS(onnx::open({whole.owner, whole.data.first(size)}, {}, {}), graph::Error);
   }

@@ -76,7 +76,7 @@ TEST_CASE("hostile numbers are refused") {
   check_refused(Fault::invalid_model, "2 groups", [&] { b.conv(x, w, {}, {}, 2); });
   check_refused(Fault::invalid_model, "top 5", [&] { b.top_k(x, 2, 5); });
   check_refused(Fault::invalid_model, "do not broadcast", [&] { b.apply(Function::add, x, w); });
-  check_refused(Fault::unsupported, "f64", [&] { b.apply(Function::exp, b.cast(x, Type::f64)); });
+  check_refused(Fault::unsupported, "i32", [&] { b.apply(Function::exp, b.cast(x, Type::i32)); });
   check_refused(Fault::limit, "past the limit", [&] { b.broadcast(x, {1 << 30, 1, 1}); });
   check_refused(Fault::limit, "rank 11", [&] { b.with_rank(x, 11); });
 }
