@@ -1,6 +1,7 @@
 // Dense layers, convolutions and batched products: lists the addresses of a block of rows, and runs tiles over it.
 #include "kernels/activation.hpp"
 #include "kernels/define.hpp"
+#include "kernels/gaps.hpp"
 #include "kernels/nest.hpp"
 #include "kernels/primitives.hpp"
 #include "kernels/tile_choice.hpp"
@@ -252,6 +253,7 @@ struct MatMul {
         if (shared && share.parts > 0 && cut.tile_rows > 2) look_ahead(job, cut.tile_rows, count, share);
         run_tiles(job, cut.tile_rows, count);
       }
+      if (method == Method::tiles_with_gaps) mend_gaps(*isa, job_for(rows, origin, first, last - first));
     }
     if (activation.map != nullptr) activate(rows, first * panel_width, std::min(last * panel_width, columns));
   }

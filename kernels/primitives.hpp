@@ -66,11 +66,12 @@ inline constexpr int value_count<WeightEncoding> = static_cast<int>(WeightEncodi
 
 enum class Method : std::uint8_t {
   tiles,
-  skipping_tiles,  // The weights are f32 and finite, so a single row may skip those of its zeros.
-  dots,            // For N up to 16, with f32 weights[G..., N, K / 16, 16]. Each contiguous run of K is padded to 16.
+  skipping_tiles,   // The weights are f32 and finite, so a single row may skip those of its zeros.
+  dots,             // For N up to 16, with f32 weights[G..., N, K / 16, 16]. Each contiguous run of K is padded to 16.
+  tiles_with_gaps,  // The weights are f32, and one of -0 is a gap: it adds nothing even if its input is not finite.
 };
 template <>
-inline constexpr int value_count<Method> = static_cast<int>(Method::dots) + 1;
+inline constexpr int value_count<Method> = static_cast<int>(Method::tiles_with_gaps) + 1;
 
 struct MatMulParameters {
   static constexpr Primitive primitive = Primitive::matmul;
@@ -185,7 +186,9 @@ extern const Kernel resample_kernel;
 // outputs, cover H x W line by line. winograd_packing.hpp takes the weights to the same points.
 extern const Kernel winograd_input_kernel;
 
-// y[N, H, W, C], points[16 or 36, N, patches, C], then those of bias[C] and residual[N, H, W, C] that exist.
+// y[N, H, W, C], points[16 or 36, N, patches, C], then those of bias[C] and residual[N, H, W, C] that exist. Last
+// may come the convolution's own x[N, H + 2, W + 2, D] and weights[C / 16, 9 * D, 16], in the order line, column and
+// channel. A patch that the method cannot do accurately is then convolved directly.
 extern const Kernel winograd_output_kernel;
 
 struct WinogradOutputParameters {

@@ -157,6 +157,9 @@ struct PatchJob {
 inline constexpr float winograd_near_point = 0.625F;
 inline constexpr float winograd_far_point = 1.5F;
 
+// A patch is accurate enough while the sums of its largest pixel are at most this many times those of its smallest.
+inline constexpr float winograd_max_contrast = 16;
+
 struct Isa {
   IsaId id;
   int width;  // Floats in a vector.
@@ -184,7 +187,7 @@ struct Isa {
   void (*pool[reduction_count])(const WindowJob& job);
 
   void (*patch_to_points[2])(const PatchJob& job);  // For patches of 2 and of 4.
-  void (*points_to_patch[2])(const PatchJob& job);
+  bool (*points_to_patch[2])(const PatchJob& job);  // False if the patch is not finite, or has too much contrast.
 
   void (*reduce[reduction_count])(const LineJob& job);  // One float per line.
   void (*softmax)(const LineJob& job, bool log);

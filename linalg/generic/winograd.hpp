@@ -76,10 +76,71 @@ JINK_FLATTEN void patch_to_points(const PatchJob& shared_job) {
   }
 }
 
+// For each pixel of a patch, the largest magnitude among the sums of its channels. A maximum is exact, so the verdict
+// does not depend on the vector's width.
 template <class V, int Size>
-JINK_FLATTEN void points_to_patch(const PatchJob& shared_job) {
+class PatchPeaks {
+ public:
+  JINK_INLINE PatchPeaks() {
+    for (V& peak : peaks_) peak = 0.0F;
+  }
+
+  JINK_INLINE void add_line(int y, const V* sums) {
+    V total = sums[0];
+    JINK_UNROLL for (int x = 1; x < Size; ++x) total = total + sums[x];
+    nan_unless_finite_ = fma(total, 0.0F, nan_unless_finite_);
+    JINK_UNROLL for (int x = 0; x < Size; ++x) peaks_[y * Size + x] = at_least(peaks_[y * Size + x], abs(sums[x]));
+  }
+
+  // Whether all the sums are finite, and no pixel of the first `height` lines and `width` columns dwarfs another.
+  JINK_INLINE bool are_even(int height, int width) {
+    for (int pixel = 0; (height < Size || width < Size) && pixel < pixels; ++pixel) {
+      if (pixel / Size >= height || pixel % Size >= width) peaks_[pixel] = peaks_[0];
+    }
+    // Each round halves the lanes that a pixel takes, until it has one.
+    int vectors = pixels;
+    JINK_UNROLL for (int lanes = V::width; lanes > 1; lanes /= 2) {
+      const int half = vectors / 2;
+      vectors -= half;
+      JINK_UNROLL for (int i = 0; i < vectors; ++i) {
+        V low, high;
+        interleave(peaks_[i], peaks_[i + half], low, high);
+        peaks_[i] = at_least(low, high);
+      }
+    }
+    V least = peaks_[0], most = peaks_[0];
+    for (int i = 1; i < vectors; ++i) {
+      least = at_most(least, peaks_[i]);
+      most = at_least(most, peaks_[i]);
+    }
+    return margin<V::width / 2>(least, most, nan_unless_finite_) >= 0;
+  }
+
+ private:
+  static constexpr int pixels = Size * Size;
+
+  template <int Distance>
+  static JINK_INLINE float margin(V least, V most, V nan) {
+    if constexpr (Distance > 0) {
+      return margin<Distance / 2>(at_most(least, least.template swapped<Distance>()),
+                                  at_least(most, most.template swapped<Distance>()),
+                                  nan + nan.template swapped<Distance>());
+    } else {
+      float lanes[V::width];
+      (least * winograd_max_contrast - most + nan).store(lanes);
+      return lanes[0];
+    }
+  }
+
+  V peaks_[pixels];
+  V nan_unless_finite_ = 0.0F;
+};
+
+template <class V, int Size>
+JINK_FLATTEN bool points_to_patch(const PatchJob& shared_job) {
   constexpr int span = Size + 2;
   const PatchJob job = shared_job;  // A copy that no store can alias.
+  PatchPeaks<V, Size> peaks;
   for (int channel = 0; channel < job.channels; channel += V::width) {
     V down[span][Size];
     for (int x = 0; x < span; ++x) {
@@ -97,6 +158,7 @@ JINK_FLATTEN void points_to_patch(const PatchJob& shared_job) {
       Sums<V, 1, Size> sums;
       JINK_UNROLL for (int x = 0; x < span; ++x) line[x] = down[x][y];
       Winograd<V, Size>::to_pixels(line, sums.at[0]);
+      peaks.add_line(y, sums.at[0]);
       sums.update([&](V sum, int, int x) {
         return job.residual.data != nullptr && x < job.width ? sum + bias + V::load(at(job.residual, x)) : sum + bias;
       });
@@ -106,6 +168,7 @@ JINK_FLATTEN void points_to_patch(const PatchJob& shared_job) {
       }
     }
   }
+  return peaks.are_even(job.height, job.width);
 }
 
 }  // namespace jink::linalg

@@ -88,6 +88,10 @@ std::vector<Example> examples() {
       {Primitive::accumulate, 1, {square, turned}, {0}},
       {Primitive::random, 1, {column}, {1, 5}},
       {Primitive::winograd_input, 1, {points, {{{1, 0}, {9, 352}, {11, 32}, {32, 1}}}}, {}},
+      {Primitive::winograd_output,
+       1,
+       {image, points, image, {{{1, 0}, {9, 33}, {11, 3}, {3, 1}}}, {{{2, 432}, {27, 16}, {16, 1}}}},
+       {0, 1, word(Function::copy), 0, 0}},
       {Primitive::winograd_output, 1, {image, points, {{{32, 1}}}, image}, {1, 1, word(Function::swish), 0, 0}},
   };
 }

@@ -9,12 +9,12 @@ namespace {
 
 std::int64_t floor_divide(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
 
-// Spreads one axis of the weights by its dilation, and pads it with zeros to `length`.
-Value spread(Builder& builder, Value weights, int axis, std::int64_t dilation, std::int64_t length) {
+// Spreads one axis of the weights by its dilation, and pads it to `length`. What that adds are gaps, as in Conv.
+Value spread(Builder& builder, Value weights, int axis, std::int64_t dilation, std::int64_t length, double gap) {
   const auto pad_after = [&](Value x, int along, std::int64_t amount) {
     Ints after(builder.shape(x).size(), 0);
     after[along] = amount;
-    return builder.pad(x, Ints(after.size(), 0), after);
+    return builder.pad(x, Ints(after.size(), 0), after, gap);
   };
   Shape shape = builder.shape(weights);
   shape[axis] *= dilation;
@@ -74,6 +74,13 @@ Value conv_transpose(Builder& builder, Value x, Value weights, std::optional<Val
   const int axes = builder.rank(x) - 2;
   const Window full = window.completed(axes);
 
+  bool has_gaps = false;
+  for (int i = 0; i < axes; ++i) {
+    has_gaps |= full.strides[i] > 1 && (full.dilations[i] > 1 || kernel[2 + i] % full.strides[i] != 0);
+  }
+  has_gaps &= builder.find_constant(weights) && builder.type(weights) == Type::f32;
+  if (has_gaps) weights = builder.apply(Function::add, weights, 0.0);  // No weight of its own is -0 then.
+
   Window plain;
   Ints starts, extents;
   for (int i = 0; i < axes; ++i) {
@@ -83,7 +90,7 @@ Value conv_transpose(Builder& builder, Value x, Value weights, std::optional<Val
     check_range(extents[i], 1, "a transposed convolution's extent");
 
     const std::int64_t taps = (span + stride - 1) / stride, first = floor_divide(full.before[i], stride);
-    if (stride > 1) weights = spread(builder, weights, 2 + i, full.dilations[i], taps * stride);
+    if (stride > 1) weights = spread(builder, weights, 2 + i, full.dilations[i], taps * stride, has_gaps ? -0.0 : 0.0);
     plain.dilations.push_back(stride > 1 ? 1 : full.dilations[i]);
     plain.before.push_back(taps - 1 - first);
     plain.after.push_back(floor_divide(full.before[i] + extents[i] - 1, stride) - (in[2 + i] - 1));
@@ -95,7 +102,8 @@ Value conv_transpose(Builder& builder, Value x, Value weights, std::optional<Val
     const Value per_phase = builder.broadcast(builder.reshape(*bias, {groups, 1, kernel[1]}), {phases, 1});
     bias = builder.reshape(per_phase, {-1});
   }
-  Value y = builder.conv(x, phases_as_channels(builder, weights, full.strides, groups), bias, plain, groups);
+  weights = phases_as_channels(builder, weights, full.strides, groups);
+  Value y = builder.conv(x, weights, bias, plain, groups, has_gaps && builder.find_constant(weights));
   if (phases > 1) y = interleave(builder, y, full.strides, groups, kernel[1]);
   for (int i = 0; i < axes; ++i) y = builder.slice(y, 2 + i, starts[i], extents[i]);
   return y;

@@ -88,7 +88,8 @@ class Builder {
 
   // As NumPy's matmul, for any numeric type. With `transposed`, b's last two axes are [N, K].
   Value matmul(Value a, Value b, bool transposed = false);
-  Value conv(Value x, Value weights, std::optional<Value> bias, const Window& window, std::int64_t groups = 1);
+  Value conv(Value x, Value weights, std::optional<Value> bias, const Window& window, std::int64_t groups = 1,
+             bool has_gaps = false);
 
   // `size` and the window's fields have an entry for every axis. The padding holds `fill`.
   Value pool(Reduction reduction, Value x, const Ints& size, const Window& window, double fill);

@@ -90,7 +90,8 @@ Value Builder::matmul(Value a, Value b, bool transposed) {
   return column ? squeeze(product, Ints{-1}) : product;
 }
 
-Value Builder::conv(Value x, Value weights, std::optional<Value> bias, const Window& window, std::int64_t groups) {
+Value Builder::conv(Value x, Value weights, std::optional<Value> bias, const Window& window, std::int64_t groups,
+                    bool has_gaps) {
   if (rank(x) < 3) fail(Fault::invalid_model, "a convolution's input has rank 3 or more, not {}", to_string(shape(x)));
   if (type(x) == Type::f64) {
     if (bias) bias = narrow_f64(*this, *bias);
@@ -102,7 +103,12 @@ Value Builder::conv(Value x, Value weights, std::optional<Value> bias, const Win
   full.after.insert(full.after.begin(), 2, 0);
   Values inputs{pad(x, full.before, full.after), weights};
   if (bias) inputs.push_back(*bias);
-  return add(Conv{full.strides, full.dilations, groups, {.bias = bias.has_value()}}, std::move(inputs))[0];
+  return add(Conv{.strides = full.strides,
+                  .dilations = full.dilations,
+                  .groups = groups,
+                  .epilogue = {.bias = bias.has_value()},
+                  .has_gaps = has_gaps},
+             std::move(inputs))[0];
 }
 
 Value Builder::pool(Reduction reduction, Value x, const Ints& size, const Window& window, double fill) {

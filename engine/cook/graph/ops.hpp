@@ -129,6 +129,9 @@ struct Conv {
   // 2 or 4 to use Winograd's method, on patches of that many outputs a side. That takes a 3x3 window of constant f32
   // weights, no strides, dilations or groups, and whole panels of channels in and out.
   int winograd = 0;
+  // Whether a weight of -0 is a gap that the cook has added. An infinity or a NaN in its place then has no effect,
+  // where a real weight of 0 would give NaN. It takes constant f32 weights.
+  bool has_gaps = false;
   bool operator==(const Conv&) const = default;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/cook/optimize/arithmetic.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 
 namespace jink::optimize {
 namespace {
@@ -49,7 +50,9 @@ Value scale_weights(Rewriter& graph, const Product& product, std::span<const dou
   const auto weights = graph.find_constant(product.weights)->floats();
   const NewWeights result(graph.shape(product.weights));
   for_each_weight(graph, product, [&](std::int64_t index, std::int64_t output, std::int64_t input) {
-    result.elements[index] = static_cast<float>(weights[index] * factors[by_output ? output : input]);
+    const auto weight = static_cast<float>(weights[index] * factors[by_output ? output : input]);
+    // A zero keeps its sign, which may mark a gap, and no new zero looks like one.
+    result.elements[index] = weights[index] == 0 ? weights[index] : (weight == 0 ? 0 : weight);
   });
   return graph.constant(result.tensor);
 }
@@ -63,6 +66,8 @@ bool Affine::scales() const {
 bool Affine::shifts() const {
   return std::ranges::any_of(shift, [](double amount) { return amount != 0; });
 }
+
+bool Affine::rounds() const { return shifts() || !std::ranges::all_of(scale, is_power_of_two); }
 
 std::optional<Affine> as_affine(const Rewriter& graph, const Node& node, std::optional<int> axis,
                                 std::int64_t channels) {
@@ -108,6 +113,16 @@ std::vector<double> respond_to(const Rewriter& graph, const Product& product, st
     sums[output] += weights[index] * values[input];
   });
   return sums;
+}
+
+double size_of_response(const Rewriter& graph, const Product& product, std::span<const double> values) {
+  const auto weights = graph.find_constant(product.weights)->floats();
+  std::vector<double> squares(graph.shape(product.weights)[product.weights_output_axis]);
+  for_each_weight(graph, product, [&](std::int64_t index, std::int64_t output, std::int64_t input) {
+    const double term = weights[index] * values[input];
+    squares[output] += term * term;
+  });
+  return std::sqrt(std::ranges::max(squares));
 }
 
 std::optional<std::vector<double>> read_bias(const Rewriter& graph, const Product& product) {

@@ -17,6 +17,7 @@ struct Affine {
 
   bool scales() const;
   bool shifts() const;
+  bool rounds() const;  // False if it only multiplies by powers of two.
 };
 
 // What a node does to one of its operands, if the others are finite constants that vary along `axis` alone. With no
@@ -30,6 +31,9 @@ Value scale_inputs(Rewriter& graph, const Product& product, std::span<const doub
 
 // What the weights make of an input that holds `values[c]` all over channel c, for each output channel.
 std::vector<double> respond_to(const Rewriter& graph, const Product& product, std::span<const double> values);
+
+// The size of the terms of those sums, for the output channel where it is greatest.
+double size_of_response(const Rewriter& graph, const Product& product, std::span<const double> values);
 
 // A constant bias, or zeros where there is none. Nothing if the bias is computed.
 std::optional<std::vector<double>> read_bias(const Rewriter& graph, const Product& product);

@@ -9,10 +9,6 @@ namespace {
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
-Value number_for(Rewriter& graph, Value x, double number) {
-  return graph.constant(Tensor::from_floats(Shape(graph.rank(x), 1), {static_cast<float>(number)}));
-}
-
 }  // namespace
 
 bool is_pointwise(const Op& op) {
@@ -84,6 +80,10 @@ std::optional<Activation> as_activation(const Rewriter& graph, const Node& node)
     case Function::elu: return Activation{op->function, *first};
     default: return {};
   }
+}
+
+Value number_for(Rewriter& graph, Value x, double number) {
+  return graph.constant(Tensor::from_floats(Shape(graph.rank(x), 1), {static_cast<float>(number)}));
 }
 
 Value apply(Rewriter& graph, Function function, const Values& arguments) {

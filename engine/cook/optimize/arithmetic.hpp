@@ -37,6 +37,7 @@ bool is_near(double value, double exact);
 // The activation that a node applies to its first input, if it is one. `min` and `max` with a number are clamps.
 std::optional<Activation> as_activation(const Rewriter& graph, const Node& node);
 
+Value number_for(Rewriter& graph, Value x, double number);  // An f32 constant with the rank of x.
 Value apply(Rewriter& graph, Function function, const Values& arguments);
 Value apply(Rewriter& graph, Function function, Value x, double number);
 Value apply(Rewriter& graph, const Activation& activation, Value x);

@@ -56,6 +56,7 @@ Graph narrow_weights(Graph source, Type type, const Options& options) {
     std::optional<Product> product = as_product(graph, node);
     const Tensor* weights = product ? graph.find_constant(product->weights) : nullptr;
     if (!weights || weights->type() != Type::f32) return {};
+    if (product->has_gaps()) return {};  // Only f32 can mark a gap.
     // A depthwise convolution has few weights, and runs on floats.
     if (product->groups() > 1 && weights->shape()[0] == product->groups() && weights->shape()[1] == 1) return {};
 

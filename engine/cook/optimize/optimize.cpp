@@ -12,11 +12,13 @@ namespace {
 struct Pass {
   std::string_view name;
   void (*run)(Rewriter& graph);
+  bool Options::* enabled_by = nullptr;  // Null for a pass that always runs.
 };
 
 // One pass opens the way for another, so this list is repeated while it changes anything.
 constexpr int simplify_rounds = 6;
 constexpr Pass simplify_passes[] = {
+    {"keep_tiny_constants", keep_tiny_constants},
     {"slice_for_indices", slice_for_indices},
     {"collapse_views", collapse_views},
     {"simplify_joins", simplify_joins},
@@ -48,7 +50,7 @@ constexpr Pass lower_passes[] = {
     {"sink_views", sink_views},
     {"lift_views", lift_views},
     {"share_values", share_values},
-    {"use_winograd", use_winograd},
+    {"use_winograd", use_winograd, &Options::winograd},
     {"fuse_expressions", fuse_expressions},
 };
 
@@ -58,7 +60,7 @@ Graph run(Graph source, std::span<const Pass> passes, int rounds, const Options&
   for (int round = 0; round < rounds; ++round) {
     const std::size_t changes = graph.changes();
     for (const Pass& pass : passes) {
-      if (pass.run == use_winograd && !options.winograd) continue;
+      if (pass.enabled_by && !(options.*pass.enabled_by)) continue;
       pass.run(graph);
       if (options.observer) options.observer(pass.name, graph.graph());
     }

@@ -6,6 +6,7 @@
 namespace jink::optimize {
 
 // simplify/
+void keep_tiny_constants(Rewriter& graph);
 void collapse_views(Rewriter& graph);
 void simplify_joins(Rewriter& graph);
 void slice_for_indices(Rewriter& graph);

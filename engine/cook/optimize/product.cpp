@@ -95,10 +95,11 @@ Value bias_of(Rewriter& graph, const Product& product) {
   return graph.constant(NewWeights({graph.shape(product.weights)[product.weights_output_axis]}).tensor);
 }
 
-NewWeights::NewWeights(Shape extents) {
+NewWeights::NewWeights(Shape extents, float initial) {
   const auto count = static_cast<std::size_t>(element_count(extents));
-  auto bytes = allocate_bytes(count * sizeof(float));
+  auto bytes = allocate_uninitialized(count * sizeof(float));
   elements = {reinterpret_cast<float*>(bytes.get()), count};
+  std::ranges::fill(elements, initial);
   tensor = Tensor(Type::f32, std::move(extents), std::move(bytes));
 }
 

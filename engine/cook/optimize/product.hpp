@@ -25,6 +25,7 @@ struct Product {
   Conv* conv() { return std::get_if<Conv>(&op); }
   const Conv* conv() const { return std::get_if<Conv>(&op); }
   std::int64_t groups() const { return conv() ? conv()->groups : 1; }
+  bool has_gaps() const { return conv() && conv()->has_gaps; }
   bool is_linear() const { return !residual && activation.function == Function::copy; }
 };
 
@@ -51,9 +52,15 @@ bool mixes_only_channels(const Rewriter& graph, const Product& product);
 // The bias, or zeros.
 Value bias_of(Rewriter& graph, const Product& product);
 
-// Zeroed weights for a pass to fill.
+// See Conv::has_gaps.
+inline constexpr float gap_weight = -0.0F;
+
+// What a product with gaps holds for `weight`, which is one of `from`'s. A real zero must not turn into a gap.
+inline float beside_gaps(const Product& from, float weight) { return weight == 0 && !from.has_gaps() ? 0 : weight; }
+
+// Weights for a pass to fill.
 struct NewWeights {
-  explicit NewWeights(Shape extents);
+  explicit NewWeights(Shape extents, float initial = 0);
 
   std::span<float> elements;
   Tensor tensor;

@@ -8,6 +8,7 @@
 
 #include "engine/cook/graph/error.hpp"
 #include "engine/cook/graph/infer.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 
 namespace jink::optimize {
 namespace {
@@ -75,7 +76,17 @@ std::vector<const Node*> Rewriter::nodes() const {
   return result;
 }
 
+void Rewriter::update_sensitivities() {
+  if (std::exchange(changes_judged_, changes_) == changes_) return;
+  const std::vector<Sensitivity> found = find_sensitivities(*this);
+  for (std::size_t entry : order_) {
+    const Values& results = entries_[entry].node.outputs;
+    if (!results.empty()) entries_[entry].sensitivity = found[index_of(results[0])];
+  }
+}
+
 void Rewriter::sweep(const Rule& rule) {
+  update_sensitivities();
   std::vector<std::size_t> pending(order_.rbegin(), order_.rend());
   const std::size_t crowded = entries_.size() + added_per_node * (order_.size() + max_generations);
   order_.clear();
@@ -172,7 +183,13 @@ Value Rewriter::add(Op op, Values inputs, std::string_view name) {
   values_.back().producer = entries_.size();
   const Entry& visited = entries_[visited_];
   Node node{std::move(op), std::move(inputs), {output}, std::string(name.empty() ? visited.node.name : name)};
-  entries_.push_back({.node = std::move(node), .scope = visited.scope, .generation = visited.generation + 1});
+  // It is not yet known whether the new node comes before or after any jump in the visited one.
+  Sensitivity sensitivity = visited.sensitivity;
+  sensitivity.meets_jump |= jumps_with(*this, visited.node, 0);
+  entries_.push_back({.node = std::move(node),
+                      .scope = visited.scope,
+                      .generation = visited.generation + 1,
+                      .sensitivity = sensitivity});
   return output;
 }
 

@@ -4,6 +4,7 @@
 // itself, and a rule may add nodes and then give up at no cost.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -34,6 +35,14 @@ struct Found {
   explicit operator bool() const { return op != nullptr; }
   const Kind* operator->() const { return op; }
   Value input(std::size_t index = 0) const { return node->inputs[index]; }
+};
+
+// What becomes of a rounding error in a value. rounding.hpp finds it and judges by it.
+struct Sensitivity {
+  bool meets_jump = false;  // It may reach a floor, a comparison or the like before any trained layer.
+  double gain = 1;          // About how much constant factors magnify it on its way to an output.
+
+  void include(const Sensitivity& other) { *this = {meets_jump || other.meets_jump, std::max(gain, other.gain)}; }
 };
 
 class Rewriter {
@@ -70,6 +79,9 @@ class Rewriter {
   std::size_t position(Value value) const;  // Of the producer in the order of running, or 0 if there is none.
   std::size_t scope(const Node& node) const { return entries_[at(node.outputs[0]).producer].scope; }
 
+  // Of the visited node's result.
+  const Sensitivity& sensitivity() const { return entries_[visited_].sensitivity; }
+
   template <class Kind>
   Found<Kind> find(Value value) const {
     const Node* node = producer(value);
@@ -104,6 +116,7 @@ class Rewriter {
     std::size_t position = 0;
     int generation = 0;  // How many rewrites of this sweep led to it.
     int uses = 0;
+    Sensitivity sensitivity;
   };
 
   const Slot& at(Value value) const { return values_[index_of(value)]; }
@@ -111,6 +124,7 @@ class Rewriter {
   Value resolve(Value value) const;
   void count_uses(Value value, int change);
   void drop_unused_sequences(Node& node);
+  void update_sensitivities();
   void visit(std::size_t entry, const Rule& rule);
 
   Limits limits_;
@@ -124,6 +138,7 @@ class Rewriter {
   std::size_t visited_ = 0;
   std::size_t changes_ = 0;
   std::size_t changes_tidied_ = 0;
+  std::size_t changes_judged_ = none;  // When the sensitivities were last found.
 };
 
 // The rule that tries each of `rules` in turn.

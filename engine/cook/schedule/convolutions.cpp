@@ -73,7 +73,7 @@ kernels::ExpressionParameters activated_sum(const Activation& activation) {
 
 bool Scheduler::is_depthwise(const Conv& op, const Node& node) const {
   const Shape& weights = graph_[node.inputs[1]].shape;
-  return op.groups > 1 && weights[0] == op.groups && weights[1] == 1 &&
+  return op.groups > 1 && !op.has_gaps && weights[0] == op.groups && weights[1] == 1 &&
          std::all_of(node.inputs.begin() + 1, node.inputs.end() - op.epilogue.residual,
                      [this](Value value) { return graph_[value].constant.has_value(); });
 }

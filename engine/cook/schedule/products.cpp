@@ -92,7 +92,8 @@ View Scheduler::panels(Value value, const View& matrix, std::size_t group_axes) 
 void Scheduler::emit_product(Product product, const Epilogue& epilogue, const Node& node) {
   const std::size_t group_axes = product.group_axes;
   const std::optional<Tensor>& constant = graph_[node.inputs[1]].constant;
-  const Method method = constant ? choose_method(*constant, product.output, product.input, group_axes) : Method::tiles;
+  Method method = constant ? choose_method(*constant, product.output, product.input, group_axes) : Method::tiles;
+  if (const auto* conv = std::get_if<Conv>(&node.op); conv && conv->has_gaps) method = Method::tiles_with_gaps;
   std::vector<View> operands{product.output, product.input};
   if (method == Method::dots) {
     operands.push_back(draft_.weights(packed_columns(*constant, product.weights, group_axes), BlobLayout::panels));

@@ -100,6 +100,20 @@ void depthwise(Draft& draft) {
   }
 }
 
+// Every third weight is zero, and of those the negative ones are gaps.
+void gaps(Draft& draft) {
+  const Value image = draft.feed({1, 2, 5, 6});
+  std::vector<float> mask(18, 1);
+  for (std::size_t tap = 0; tap < mask.size(); tap += 3) mask[tap] = 0;
+  const Value weights = draft.apply(Function::multiply, draft.weights({19, 2, 3, 3}),
+                                    draft.constant(Tensor::from_floats({2, 3, 3}, mask)));
+  for (std::size_t turn = 0; turn < 4; ++turn) {
+    const Conv conv{
+        .strides = {1, 1}, .dilations = {1, 1}, .epilogue = some_epilogue(Type::f32, turn), .has_gaps = true};
+    draft.keep(draft.add(conv, factors(draft, image, weights, conv.epilogue, {1, 19, 3, 4}, 1)));
+  }
+}
+
 void winograd(Draft& draft) {
   const Value image = draft.feed({1, 16, 9, 7});
   for (std::size_t turn = 0; turn < 4; ++turn) {
@@ -169,6 +183,7 @@ constexpr std::array product_table = {Recipe{"dense_f32", dense_layers<Type::f32
                                       Recipe{"activation_products", activation_products},
                                       Recipe{"convolutions", convolutions},
                                       Recipe{"depthwise", depthwise},
+                                      Recipe{"gaps", gaps},
                                       Recipe{"winograd", winograd},
                                       Recipe{"narrow_and_sparse_layers", narrow_and_sparse_layers},
                                       Recipe{"integer_products", integer_products},

@@ -148,18 +148,18 @@ std::optional<Node> ExpressionWriter::write(std::span<const std::size_t> members
 
 void contract(Expression& expression, int inputs) {
   std::vector<Expression::Term>& terms = expression.terms;
-  // Next to a step in the result, the source's own rounding decides the side.
-  const auto has_steps = [](const Expression::Term& term) {
-    return (term.function >= Function::sign && term.function <= Function::trunc) || term.function == Function::equal;
-  };
-  if (std::ranges::any_of(terms, has_steps)) return;
-
   std::vector<int> reads(inputs + terms.size());
   for (const Expression::Term& term : terms) {
     for (int i = 0; i < linalg::arity(term.function); ++i) ++reads[term.arguments[i]];
   }
   for (const Expression::Result& result : expression.results) reads[inputs + result.term] += 2;
+  // a * b + c may be exactly 0 in the source, and slightly negative if the product is not rounded.
+  std::vector<bool> must_keep_sign(reads.size());
+  for (const Expression::Term& term : terms) {
+    if (term.function == Function::sqrt || term.function == Function::log) must_keep_sign[term.arguments[0]] = true;
+  }
   for (Expression::Term& term : terms) {
+    if (must_keep_sign[inputs + (&term - terms.data())]) continue;
     for (int side = 0; side < 2 && term.function == Function::add; ++side) {
       const int argument = term.arguments[side];
       if (argument < inputs || reads[argument] > 1 || terms[argument - inputs].function != Function::multiply) continue;

@@ -9,8 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include "engine/cook/optimize/arithmetic.hpp"
 #include "engine/cook/optimize/lower/expression_writer.hpp"
 #include "engine/cook/optimize/passes.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 #include "engine/cook/optimize/views.hpp"
 
 namespace jink::optimize {
@@ -33,8 +35,13 @@ struct Group {
 
 class Fuser {
  public:
-  explicit Fuser(Graph& graph)
-      : graph_(graph), writer_(graph), behind_(graph.values.size()), group_of_(graph.values.size(), none) {
+  // `sensitivities` has an entry for each node.
+  Fuser(Graph& graph, std::vector<Sensitivity> sensitivities)
+      : graph_(graph),
+        sensitivities_(std::move(sensitivities)),
+        writer_(graph),
+        behind_(graph.values.size()),
+        group_of_(graph.values.size(), none) {
     for (std::size_t index = 0; index < behind_.size(); ++index) behind_[index] = static_cast<Value>(index);
   }
 
@@ -147,6 +154,10 @@ class Fuser {
   Node write(const Group& group) {
     if (group.members.size() == 1) return std::move(graph_.nodes[group.members[0]]);
     Node node = writer_.write(group.members, group.shape).value();
+    const auto must_round_as_written = [&](std::size_t member) {
+      return applies(graph_.nodes[member], Function::add) && sensitivities_[member].meets_jump;
+    };
+    if (std::ranges::any_of(group.members, must_round_as_written)) return node;
     contract(std::get<Expression>(node.op), static_cast<int>(node.inputs.size()));
     return node;
   }
@@ -170,6 +181,7 @@ class Fuser {
   }
 
   Graph& graph_;
+  std::vector<Sensitivity> sensitivities_;
   ExpressionWriter writer_;
   Values behind_;  // For each value, what it is a view of, or itself.
   std::vector<std::size_t> group_of_;
@@ -183,8 +195,13 @@ class Fuser {
 }  // namespace
 
 void fuse_expressions(Rewriter& graph) {
+  const std::vector<Sensitivity> by_value = find_sensitivities(graph);
+  std::vector<Sensitivity> by_node;
+  for (const Node* node : graph.nodes()) {
+    by_node.push_back(node->outputs.empty() ? Sensitivity{} : by_value[index_of(node->outputs[0])]);
+  }
   Graph fused = graph.graph();
-  Fuser(fused).run();
+  Fuser(fused, std::move(by_node)).run();
   graph = Rewriter(std::move(fused), graph.limits());
 }
 

@@ -1,6 +1,5 @@
 // Each group of a convolution takes a whole panel, however few its outputs. Neighbouring groups that fit one panel
-// together become one, with zeros between them: the same arithmetic in fewer, longer runs. A NaN in one of them then
-// reaches the others.
+// together become one, with gaps in the weights between them: the same arithmetic in fewer, longer runs.
 #include <algorithm>
 
 #include "engine/cook/optimize/passes.hpp"
@@ -22,13 +21,15 @@ Rewrite merge_small_groups(Rewriter& graph, const Node& node) {
   if (merged < 2 || !graph.afford(std::ssize(weights.bytes()) * (merged - 1))) return {};
   const std::int64_t length = weights.count() / shape[0];
   shape[1] *= merged;
-  const NewWeights result(shape);
+  const NewWeights result(shape, gap_weight);
   for (std::int64_t output = 0; output < shape[0]; ++output) {
     const std::int64_t place = output * merged + output / outputs % merged;
-    std::copy_n(weights.floats().begin() + output * length, length, result.elements.begin() + place * length);
+    std::ranges::transform(weights.floats().subspan(output * length, length), result.elements.begin() + place * length,
+                           [&](float weight) { return beside_gaps(*product, weight); });
   }
   product->weights = graph.constant(result.tensor);
   product->conv()->groups /= merged;
+  product->conv()->has_gaps = true;
   return add(graph, *product);
 }
 

@@ -83,7 +83,7 @@ bool pays_to_merge(const Rewriter& graph, const Readers& readers, const Family& 
 
 // Siblings must agree in their activation, unless an expression follows that can take it over.
 std::vector<Family> find_families(const Rewriter& graph, const Readers& readers) {
-  using Key = std::tuple<Value, std::size_t, Shape, Ints, Ints, Function, float, float>;
+  using Key = std::tuple<Value, std::size_t, Shape, Ints, Ints, bool, Function, float, float>;
   std::map<Key, Family> families;
   for (const Node* node : graph.nodes()) {
     const auto product = as_product(graph, *node);
@@ -98,8 +98,8 @@ std::vector<Family> find_families(const Rewriter& graph, const Readers& readers)
     const Conv geometry = product->conv() ? *product->conv() : Conv{};
     Shape weights = graph.shape(product->weights);
     const std::int64_t channels = std::exchange(weights[product->weights_output_axis], 0);
-    families[{product->x, graph.scope(*node), weights, geometry.strides, geometry.dilations, activation.function,
-              activation.first, activation.second}]
+    families[{product->x, graph.scope(*node), weights, geometry.strides, geometry.dilations, geometry.has_gaps,
+              activation.function, activation.first, activation.second}]
         .siblings.push_back({*product, output, channels});
   }
 

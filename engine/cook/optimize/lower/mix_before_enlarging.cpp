@@ -5,6 +5,7 @@
 #include "engine/cook/optimize/arithmetic.hpp"
 #include "engine/cook/optimize/passes.hpp"
 #include "engine/cook/optimize/product.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 
 namespace jink::optimize {
 namespace {
@@ -28,6 +29,7 @@ Rewrite mix_first(Rewriter& graph, const Node& node) {
   const std::int64_t channels = graph.shape(product->x)[1];
   if (channels < std::max<std::int64_t>(min_channels, graph.shape(node.outputs[0])[1])) return {};
   if (!mixes_only_channels(graph, *product) || !keeps_constants(*enlarged.op)) return {};
+  if (!is_harmless(graph, {.source_is_exact = has_exact_sums(graph, *product)})) return {};
   product->x = enlarged.input();
   return graph.add(*enlarged.op, {add(graph, *product)}, enlarged.node->name);
 }

@@ -1,10 +1,14 @@
 // Winograd's method does a 3x3 convolution in up to a quarter of the multiply-adds. It pays with up to four times the
-// weights, two more passes over the image and about one decimal digit, and a NaN or an infinity reaches its whole
-// patch.
+// weights, two more passes over the image and about one decimal digit.
+//
+// It mixes all the pixels of a patch, so each output gets a rounding error in proportion to the largest of them. This
+// pass takes it only for trained weights whose result no jump reads. The run checks the data: see kernels/winograd.cpp.
 #include <algorithm>
+#include <vector>
 
 #include "engine/cook/optimize/passes.hpp"
 #include "engine/cook/optimize/product.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 
 namespace jink::optimize {
 namespace {
@@ -15,15 +19,33 @@ constexpr double weight_cost = 12;     // To fetch one from memory, which the mu
 constexpr double winograd_gain = 1.25;
 constexpr std::int64_t least_pixels = 36;  // On smaller images, the added weights cost a cold run more than they save.
 
+// Zeros in a mask or a pruned layer keep an input from an output, which the method would not.
+bool has_many_zeros(const Tensor& weights) {
+  constexpr std::int64_t one_in = 16;
+  const std::int64_t inputs = weights.shape()[1];
+  const std::span<const float> numbers = weights.floats();
+  std::vector<bool> is_read(inputs), is_written(weights.shape()[0]);  // Channels that are all zeros do no harm.
+  std::int64_t nonzeros = 0;
+  for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
+    if (numbers[i] == 0) continue;
+    ++nonzeros;
+    is_read[i / 9 % inputs] = true;
+    is_written[i / 9 / inputs] = true;
+  }
+  const std::int64_t places = 9 * std::ranges::count(is_read, true) * std::ranges::count(is_written, true);
+  return (places - nonzeros) * one_in > places;
+}
+
 Rewrite choose_patches(Rewriter& graph, const Node& node) {
   const auto* conv = std::get_if<Conv>(&node.op);
-  if (conv == nullptr || conv->winograd != 0 || conv->groups != 1) return {};
+  if (conv == nullptr || conv->winograd != 0 || conv->groups != 1 || conv->has_gaps) return {};
   const Shape& weights = graph.shape(node.inputs[1]);
   const Shape& result = graph.shape(node.outputs[0]);
   if (conv->strides != Ints{1, 1} || conv->dilations != Ints{1, 1} || weights[2] != 3 || weights[3] != 3) return {};
   if (weights[0] % panel_outputs != 0 || weights[1] % panel_outputs != 0) return {};
   const std::int64_t pixels = result[0] * result[2] * result[3];
-  if (pixels < least_pixels || !has_own_weights(graph, as_product(graph, node).value())) return {};
+  const Product product = *as_product(graph, node);
+  if (pixels < least_pixels || !has_own_weights(graph, product)) return {};
 
   const auto pairs = static_cast<double>(weights[0] * weights[1]);
   const auto cost = [&](std::int64_t size) {
@@ -36,6 +58,8 @@ Rewrite choose_patches(Rewriter& graph, const Node& node) {
   Conv patched = *conv;
   patched.winograd = cost(4) < cost(2) ? 4 : 2;
   if (cost(patched.winograd) * winograd_gain > 9 * static_cast<double>(pixels) * pairs) return {};
+  if (!is_harmless(graph, {.source_is_exact = has_exact_sums(graph, product)})) return {};
+  if (has_many_zeros(*graph.find_constant(product.weights))) return {};
   return graph.add(patched, node.inputs);
 }
 

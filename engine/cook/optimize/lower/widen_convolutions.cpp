@@ -1,6 +1,5 @@
 // A convolution with few output channels leaves most of its panel idle. This computes a block of neighbouring pixels as
-// the channels of one, with a window that covers them all and weights that are zero outside each one's own. A NaN in
-// the input then reaches the whole block.
+// the channels of one, with a window that covers them all and gaps in the weights outside each one's own.
 #include <algorithm>
 
 #include "engine/cook/optimize/passes.hpp"
@@ -65,15 +64,16 @@ Geometry choose_blocks(const Geometry& plain) {
   return best;
 }
 
-Tensor widen_weights(const Geometry& geometry, const Tensor& weights) {
+Tensor widen_weights(const Geometry& geometry, const Product& product, std::span<const float> weights) {
   const auto& [inputs, outputs, y, x] = geometry;
-  const NewWeights result({geometry.wide_outputs(), inputs, y.window(), x.window()});
+  const NewWeights result({geometry.wide_outputs(), inputs, y.window(), x.window()}, gap_weight);
   for (std::int64_t pixel = 0; pixel < y.block * x.block; ++pixel) {
     for (std::int64_t plane = 0; plane < outputs * inputs; ++plane) {
       for (std::int64_t tap = 0; tap < y.taps; ++tap) {
         const std::int64_t row = (pixel * outputs * inputs + plane) * y.window() + pixel / x.block * y.stride + tap;
-        std::copy_n(weights.floats().begin() + (plane * y.taps + tap) * x.taps, x.taps,
-                    result.elements.begin() + row * x.window() + pixel % x.block * x.stride);
+        std::ranges::transform(weights.subspan((plane * y.taps + tap) * x.taps, x.taps),
+                               result.elements.begin() + row * x.window() + pixel % x.block * x.stride,
+                               [&](float weight) { return beside_gaps(product, weight); });
       }
     }
   }
@@ -107,8 +107,9 @@ Rewrite widen(Rewriter& graph, const Node& node) {
 
   const auto& [inputs, outputs, y, x] = geometry;
   Product wide = product.residual ? without_finish(product) : product;
-  wide.op = Conv{{y.block * y.stride, x.block * x.stride}, {y.dilation, x.dilation}};
-  wide.weights = graph.constant(widen_weights(geometry, *graph.find_constant(product.weights)));
+  wide.op = Conv{
+      .strides = {y.block * y.stride, x.block * x.stride}, .dilations = {y.dilation, x.dilation}, .has_gaps = true};
+  wide.weights = graph.constant(widen_weights(geometry, product, graph.find_constant(product.weights)->floats()));
   if (wide.bias) wide.bias = concat(graph, Values(y.block * x.block, *wide.bias), 0);
 
   // The last blocks may reach past the input.

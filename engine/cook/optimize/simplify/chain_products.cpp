@@ -5,6 +5,7 @@
 #include "engine/cook/optimize/affine.hpp"
 #include "engine/cook/optimize/passes.hpp"
 #include "engine/cook/optimize/product.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 
 namespace jink::optimize {
 namespace {
@@ -36,18 +37,19 @@ struct Filters {
   bool is_input_major;
 };
 
-// Fills `result`, which is laid out as `both`.
+// Fills `result`, which is laid out as `both`. A sum starts from -0, and so stays a gap where groups keep an input from
+// an output. Adding 0 to each term keeps any other from looking like one.
 void multiply(const Filters& a, std::span<const float> first, const Filters& b, std::span<const float> second,
               const Filters& both, std::span<float> result) {
   std::vector<double> sums(both.inputs * both.taps);
   for (std::int64_t output = 0; output < b.outputs; ++output) {
-    std::ranges::fill(sums, 0);
+    std::ranges::fill(sums, gap_weight);
     for (std::int64_t link = 0; link < b.inputs; ++link) {
       const double factor = second[b.index(output, link)];
       const std::int64_t middle = b.first_input(output) + link;
       double* sum = &sums[a.first_input(middle) * a.taps];
       for (std::int64_t input = 0; input < a.inputs; ++input) {
-        for (std::int64_t tap = 0; tap < a.taps; ++tap) *sum++ += factor * first[a.index(middle, input) + tap];
+        for (std::int64_t tap = 0; tap < a.taps; ++tap) *sum++ += factor * first[a.index(middle, input) + tap] + 0.0;
       }
     }
     for (std::int64_t i = 0; i < std::ssize(sums); ++i) {
@@ -62,6 +64,8 @@ Rewrite chain(Rewriter& graph, const Node& node) {
   if (!first || first->op.index() != second->op.index() || !first->is_linear() || !second->is_linear()) return {};
   if (!has_own_weights(graph, *first) || !has_own_weights(graph, *second) || !mixes_only_channels(graph, *second))
     return {};
+  if (first->has_gaps() || second->has_gaps()) return {};
+  if (!is_harmless(graph, {.source_is_exact = has_exact_sums(graph, *first)})) return {};
 
   const Filters a(graph, *first);
   const Filters b(graph, *second);
@@ -87,7 +91,10 @@ Rewrite chain(Rewriter& graph, const Node& node) {
 
   first->weights = graph.constant(weights.tensor);
   first->bias = make_bias(graph, *bias);
-  if (first->conv()) first->conv()->groups = 1;
+  if (Conv* conv = first->conv()) {
+    conv->groups = 1;
+    conv->has_gaps = a.groups > 1 && b.groups > 1;
+  }
   return add(graph, *first);
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/cook/optimize/arithmetic.hpp"
 #include "engine/cook/optimize/passes.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 
 namespace jink::optimize {
 namespace {
@@ -46,8 +47,8 @@ std::optional<Gated> find_gate(const Rewriter& graph, Value x, Value gate) {
     return Gated{{Function::clamp, 0, INFINITY}, scale};  // At minus infinity this gives 0, where the product gave NaN.
   }
   const auto clamp = as_activation(graph, *node);
-  if (clamp && clamp->function == Function::clamp && clamp->first == 0 && std::isnormal(clamp->second) &&
-      is_linear_in(graph, argument, x, clamp->second / 6.0, clamp->second / 2.0)) {
+  if (clamp && is_harmless(graph) && clamp->function == Function::clamp && clamp->first == 0 &&
+      std::isnormal(clamp->second) && is_linear_in(graph, argument, x, clamp->second / 6.0, clamp->second / 2.0)) {
     return Gated{{Function::hard_swish}, scale * clamp->second};
   }
   return {};
@@ -62,6 +63,7 @@ Rewrite find_gated(Rewriter& graph, const Node& node) {
       const auto gated = find_gate(graph, x, node.inputs[1 - side]);
       if (!gated || graph.shape(x) != graph.shape(node.outputs[0])) continue;
       const double total = gated->factor * factor;
+      if (total != 1 && !is_harmless(graph)) continue;
       return scaled(graph, apply(graph, gated->activation, x), is_near(total, 1) ? 1 : total);
     }
   }

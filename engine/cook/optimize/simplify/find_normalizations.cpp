@@ -3,6 +3,7 @@
 
 #include "engine/cook/optimize/arithmetic.hpp"
 #include "engine/cook/optimize/passes.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 
 namespace jink::optimize {
 namespace {
@@ -27,7 +28,7 @@ struct Deviation {
 // value = sqrt(mean(of * of) + epsilon)
 std::optional<Deviation> find_deviation(const Rewriter& graph, Value value, const Shape& shape) {
   const Node* root = find_applied(graph, skip_reshape(graph, value), Function::sqrt);
-  if (!root) return {};
+  if (!root || !is_harmless(graph)) return {};
   const Linear variance = find_linear(graph, skip_reshape(graph, root->inputs[0]));
   const Value statistic = skip_reshape(graph, variance.x);
   const auto reduce = graph.find<Reduce>(statistic);

@@ -5,15 +5,26 @@
 
 #include "engine/cook/optimize/affine.hpp"
 #include "engine/cook/optimize/passes.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 #include "engine/cook/optimize/views.hpp"
 
 namespace jink::optimize {
 namespace {
 
-// A normalizer's shift is mean / deviation. Folded, it is cancelled only after the sum, which loses that factor of
-// accuracy.
-constexpr double max_shift = 32;
 constexpr int max_nodes = 8;
+
+// A folded shift is cancelled only after the sum. That is safe only where the shifted values are known to be about 1,
+// which a normalizer's scale says and a bare `x - origin` does not.
+bool keeps_accuracy(const Rewriter& graph, const Product& product, const Affine& affine) {
+  if (!affine.rounds()) return true;
+  Reordering reordering{.source_is_exact = has_exact_sums(graph, product)};
+  if (affine.shifts()) {
+    if (std::ranges::all_of(affine.scale, [](double factor) { return std::abs(factor) == 1; })) return false;
+    reordering.cancelled = size_of_response(graph, product, affine.shift);
+    for (const double shift : affine.shift) reordering.cancelled = std::max(reordering.cancelled, std::abs(shift));
+  }
+  return is_harmless(graph, reordering);
+}
 
 // Extends `affine` back over the nodes that only it reads.
 void extend(const Rewriter& graph, Affine& affine, std::optional<int> axis) {
@@ -52,9 +63,8 @@ Rewrite fold_input_scale(Rewriter& graph, const Node& node) {
   const auto channels = static_cast<std::size_t>(graph.shape(product->x)[product->channel_axis]);
   Affine affine{x, std::vector<double>(channels, 1), std::vector<double>(channels, 0)};
   extend(graph, affine, axis);
-  const bool is_accurate = std::ranges::all_of(affine.shift, [](double shift) { return std::abs(shift) <= max_shift; });
   auto bias = read_bias(graph, *product);
-  if (affine.x == x || !is_accurate || !bias || (is_padded && affine.shifts())) return {};
+  if (affine.x == x || !bias || (is_padded && affine.shifts()) || !keeps_accuracy(graph, *product, affine)) return {};
 
   if (affine.shifts()) {
     const std::vector<double> response = respond_to(graph, *product, affine.shift);

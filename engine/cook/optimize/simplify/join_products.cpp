@@ -3,6 +3,7 @@
 #include "engine/cook/optimize/arithmetic.hpp"
 #include "engine/cook/optimize/passes.hpp"
 #include "engine/cook/optimize/product.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 #include "engine/cook/optimize/views.hpp"
 
 namespace jink::optimize {
@@ -37,6 +38,7 @@ Rewrite join_terms(Rewriter& graph, const Node& node) {
   auto a = find_term(graph, node.inputs[0], graph.shape(node.outputs[0]));
   const auto b = find_term(graph, node.inputs[1], graph.shape(node.outputs[0]));
   if (!a || !b || a->op != b->op || !joins_for_free(graph, a->x, b->x, a->channel_axis)) return {};
+  if (!is_harmless(graph)) return {};
   if (b->bias) a->bias = a->bias ? apply(graph, Function::add, {*a->bias, *b->bias}) : b->bias;
   a->x = concat(graph, {a->x, b->x}, a->channel_axis);
   a->weights = concat(graph, {a->weights, b->weights}, a->weights_input_axis);

@@ -4,12 +4,11 @@
 // The sign of a zero may change. NaN and infinity keep their meaning, but for `fill_like` here and `cast(x > 0) * x` in
 // find_activations.cpp.
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 
 #include "engine/cook/optimize/arithmetic.hpp"
 #include "engine/cook/optimize/passes.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 #include "engine/cook/optimize/views.hpp"
 
 namespace jink::optimize {
@@ -48,7 +47,7 @@ Rewrite shrink_operands(Rewriter& graph, const Node& node) {
     if (const auto inner = graph.find<Broadcast>(operand)) {
       operand = inner.input();
     } else if (const auto number = graph.count(operand) > 1 ? find_number(graph, operand) : std::nullopt) {
-      operand = graph.constant(Tensor::from_floats(Shape(graph.rank(operand), 1), {*number}));
+      operand = number_for(graph, operand, *number);
     }
   }
   if (operands == node.inputs) return {};
@@ -56,8 +55,8 @@ Rewrite shrink_operands(Rewriter& graph, const Node& node) {
 }
 
 Rewrite put_constant_second(Rewriter& graph, const Node& node) {
-  const bool commutes = applies(node, Function::add) || applies(node, Function::multiply) ||
-                        applies(node, Function::min) || applies(node, Function::max);
+  const auto* op = std::get_if<Elementwise>(&node.op);
+  const bool commutes = op && linalg::is_commutative(op->function);
   if (!commutes || !graph.find_constant(node.inputs[0]) || graph.find_constant(node.inputs[1])) return {};
   return graph.add(node.op, {node.inputs[1], node.inputs[0]});
 }
@@ -75,7 +74,7 @@ Rewrite simplify_sum(Rewriter& graph, Value x, float number) {
   // Large numbers are added and taken away in order to round, and a small one must not vanish in a larger.
   constexpr float small = 16;
   const auto inner = find_with_number(graph, x, Function::add);
-  if (!inner || std::abs(inner->number) > small || graph.uses(x) > 1) return {};
+  if (!inner || std::abs(inner->number) > small || graph.uses(x) > 1 || !is_harmless(graph)) return {};
   const float sum = inner->number + number;
   if (sum - number != inner->number || sum - inner->number != number) return {};
   return apply(graph, Function::add, inner->x, sum);
@@ -85,26 +84,53 @@ Rewrite simplify_product(Rewriter& graph, Value x, float number) {
   if (number == 1) return x;
   const auto cast = graph.find<Cast>(x);
   if (number == 0 && cast && !kernels::is_float(graph.type(cast.input()))) {
-    return broadcast(graph, graph.constant(Tensor::from_floats(Shape(graph.rank(x), 1), {0})), graph.shape(x));
+    return broadcast(graph, number_for(graph, x, 0), graph.shape(x));
   }
   const auto inner = find_with_number(graph, x, Function::multiply);
   if (!inner || graph.uses(x) > 1 || !std::isnormal(inner->number * number)) return {};
-  return scaled(graph, inner->x, inner->number * number);
+  const bool rounds_anew = !is_power_of_two(inner->number) && !is_power_of_two(number);
+  if (rounds_anew && !is_harmless(graph)) return {};
+  return rounds_anew ? scaled(graph, inner->x, inner->number * number)
+                     : apply(graph, Function::multiply, inner->x, inner->number * number);
 }
 
 // Other divisors stay, since `floor(x / 49)` must be 1 at 49. Next to a product they go into its weights.
 Rewrite simplify_quotient(Rewriter& graph, Value x, float number) {
-  constexpr std::uint32_t fraction_bits = (1 << 23) - 1;
-  if ((std::bit_cast<std::uint32_t>(number) & fraction_bits) != 0 || !std::isnormal(1 / number)) return {};
+  if (!is_power_of_two(number) || !std::isnormal(1 / number)) return {};
   return scaled(graph, x, 1 / number);
+}
+
+// Whether the value is known to be +0 or more, or else NaN. A variance plus an epsilon is the usual case.
+bool is_never_negative(const Rewriter& graph, Value value, int reach = 6) {
+  if (const auto number = find_number(graph, value)) return !std::signbit(*number);
+  const Node* node = reach > 0 ? graph.producer(value) : nullptr;
+  if (!node) return false;
+  if (applies(*node, Function::abs) || applies(*node, Function::sigmoid)) return true;
+  if (applies(*node, Function::multiply) && node->inputs[0] == node->inputs[1]) return true;
+  const bool keeps_sign = is_view(node->op) || std::holds_alternative<Reduce>(node->op) ||
+                          applies(*node, Function::add) || applies(*node, Function::multiply) ||
+                          applies(*node, Function::divide);
+  return keeps_sign &&
+         std::ranges::all_of(node->inputs, [&](Value x) { return is_never_negative(graph, x, reach - 1); });
+}
+
+// pow(x, 0.5), which unlike sqrt gives +0 for -0, and infinity for minus infinity.
+Value half_power(Rewriter& graph, Value x) {
+  if (is_never_negative(graph, x)) return apply(graph, Function::sqrt, {x});
+  const Value size = apply(graph, Function::abs, {x});
+  const Value is_lowest = apply(graph, Function::equal, x, -INFINITY);
+  const Value root = apply(graph, Function::sqrt, {apply(graph, Function::select, {is_lowest, size, x})});
+  return apply(graph, Function::abs, {root});
 }
 
 Rewrite simplify_power(Rewriter& graph, Value x, float exponent) {
   const auto times = [&](Value a, Value b) { return apply(graph, Function::multiply, {a, b}); };
   const float size = std::abs(exponent);
+  const bool rounds_once = exponent == 0.5F || exponent == 2 || size == 1;
+  if (!rounds_once && !is_harmless(graph)) return {};
   Value power = x;
   if (size == 0.5F) {
-    power = apply(graph, Function::sqrt, {x});
+    power = half_power(graph, x);
   } else if (size == 2 || size == 3 || size == 4) {
     power = times(x, x);
     if (size > 2) power = times(power, size == 3 ? x : power);
@@ -112,7 +138,7 @@ Rewrite simplify_power(Rewriter& graph, Value x, float exponent) {
     return {};
   }
   if (exponent > 0) return power;
-  return apply(graph, Function::divide, {graph.constant(Tensor::from_floats(Shape(graph.rank(x), 1), {1})), power});
+  return apply(graph, Function::divide, {number_for(graph, x, 1), power});
 }
 
 Rewrite simplify_with_number(Rewriter& graph, const Node& node) {

@@ -4,6 +4,7 @@
 
 #include "engine/cook/optimize/arithmetic.hpp"
 #include "engine/cook/optimize/passes.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 #include "engine/cook/optimize/views.hpp"
 
 namespace jink::optimize {
@@ -33,6 +34,8 @@ Rewrite simplify_reduce(Rewriter& graph, const Node& node) {
   const auto inner = graph.find<Reduce>(x);
   if (!inner || inner->reduction != reduce->reduction || graph.uses(x) > 1) return {};
   if (reduce->reduction == Reduction::mean && !kernels::is_float(graph.type(x))) return {};  // Each mean truncates.
+  const bool only_chooses = reduce->reduction == Reduction::min || reduce->reduction == Reduction::max;
+  if (!only_chooses && kernels::is_float(graph.type(x)) && !is_harmless(graph)) return {};
   Ints axes;
   std::ranges::set_union(inner->axes, reduce->axes, std::back_inserter(axes));
   return graph.add(Reduce{reduce->reduction, axes}, {inner.input()});
@@ -46,10 +49,16 @@ Rewrite average_terms(Rewriter& graph, const Node& node) {
   if (!reduce || reduce->reduction != Reduction::mean) return {};
   const Value x = node.inputs[0];
   const Node* sum = graph.uses(x) == 1 && graph.type(x) == Type::f32 ? find_applied(graph, x, Function::add) : nullptr;
-  if (!sum || graph.count(x) < std::max<std::int64_t>(least_elements, least_averaged * graph.count(node.outputs[0])))
+  if (!sum || most_elements(graph.shape(x)) <
+                  std::max(least_elements, least_averaged * most_elements(graph.shape(node.outputs[0]))))
     return {};
   const auto is_stored_anyway = [&](Value term) { return graph.uses(term) > 1 && graph.shape(term) == graph.shape(x); };
   if (!std::ranges::all_of(sum->inputs, is_stored_anyway)) return {};
+  // Large terms that cancel lose accuracy this way, unless a layer's sum has lost as much already.
+  const auto is_rounded_anyway = [&](Value term) {
+    return graph.producer(term) && is_trained_layer(graph, *graph.producer(term));
+  };
+  if (std::ranges::none_of(sum->inputs, is_rounded_anyway) || !is_harmless(graph)) return {};
   return apply(graph, Function::add, {graph.add(*reduce, {sum->inputs[0]}), graph.add(*reduce, {sum->inputs[1]})});
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "engine/cook/graph/check.hpp"
 #include "engine/cook/optimize/optimize.hpp"
@@ -122,6 +123,11 @@ std::vector<Tensor> seeded_inputs(const Graph& graph, std::uint32_t seed) {
   std::vector<Tensor> inputs;
   for (const Port& input : graph.inputs) inputs.push_back(source.noise(graph[input.value].shape, -2, 2));
   return inputs;
+}
+
+std::uint32_t graph_count(std::uint32_t usual) {
+  const char* wanted = std::getenv("JINK_RANDOM_GRAPHS");
+  return wanted ? static_cast<std::uint32_t>(std::stoul(wanted)) : usual;
 }
 
 Graph simplified(const Graph& graph) { return optimized(graph, false); }

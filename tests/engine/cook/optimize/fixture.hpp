@@ -39,6 +39,9 @@ class Sketch : public Builder {
 
 std::vector<Tensor> seeded_inputs(const Graph& graph, std::uint32_t seed);
 
+// How many random graphs to try: `usual`, or N with JINK_RANDOM_GRAPHS=N in the environment.
+std::uint32_t graph_count(std::uint32_t usual);
+
 // These check the graph after each pass, and the results on seeded inputs against those of `graph`.
 Graph simplified(const Graph& graph);
 Graph lowered(const Graph& graph);

@@ -1,7 +1,5 @@
-// JINK_RANDOM_GRAPHS=N in the environment runs N graphs in the place of the usual few.
 #include <doctest/doctest.h>
 
-#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -15,11 +13,6 @@ namespace {
 
 using Buffers = std::vector<std::vector<std::byte>>;
 constexpr std::size_t rows = 8;
-
-std::uint32_t graph_count(std::uint32_t usual) {
-  const char* wanted = std::getenv("JINK_RANDOM_GRAPHS");
-  return wanted ? static_cast<std::uint32_t>(std::stoul(wanted)) : usual;
-}
 
 Buffers make_inputs(const Graph& graph) {
   Buffers buffers(graph.inputs.size());

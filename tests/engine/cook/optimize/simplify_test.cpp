@@ -239,8 +239,11 @@ TEST_CASE("chain_products") {
 TEST_CASE("the mean of a large sum does not store the sum") {
   Sketch s;
   const Value a = s.in({64, 64});
-  const Value b = s.in({64, 64});
-  CHECK(left(s, {a, b, s.reduce(Reduction::mean, s.apply(add, a, b), Ints{0})}) == "Reduce Reduce add");
+  const auto averaged = [&](Value b) {
+    return left(s, {a, b, s.reduce(Reduction::mean, s.apply(add, a, b), Ints{0})});
+  };
+  SUBCASE("after a layer") { CHECK(averaged(s.dense(a, 64)) == "MatMul+bias Reduce Reduce add"); }
+  SUBCASE("unless its terms might cancel exactly") { CHECK(averaged(s.in({64, 64})) == "add Reduce"); }
 }
 
 }  // namespace
