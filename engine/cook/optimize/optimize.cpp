@@ -23,6 +23,7 @@ constexpr Pass simplify_passes[] = {
     {"collapse_views", collapse_views},
     {"simplify_joins", simplify_joins},
     {"share_values", share_values},
+    {"tie_weights", tie_weights},
     {"simplify_algebra", simplify_algebra},
     {"simplify_reductions", simplify_reductions},
     {"find_normalizations", find_normalizations},

@@ -11,6 +11,7 @@ void collapse_views(Rewriter& graph);
 void simplify_joins(Rewriter& graph);
 void slice_for_indices(Rewriter& graph);
 void share_values(Rewriter& graph);
+void tie_weights(Rewriter& graph);
 void simplify_algebra(Rewriter& graph);
 void simplify_reductions(Rewriter& graph);
 void find_normalizations(Rewriter& graph);

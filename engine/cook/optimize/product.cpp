@@ -77,9 +77,10 @@ bool has_own_weights(const Rewriter& graph, const Product& product) {
   constexpr std::int64_t many_positions = 64;  // Enough to pay for fetching a copy.
   const Value weights = product.weights;
   if (!graph.find_constant(weights) || graph.type(weights) != Type::f32) return false;
-  const bool is_busy = graph.count(product.x) / graph.shape(product.x)[product.channel_axis] >= many_positions;
-  const std::int64_t most = is_busy && graph.uses(weights) <= few_uses ? small : tiny;
-  return has_shared_weights(graph, product) && (graph.uses(weights) == 1 || graph.count(weights) <= most);
+  const bool is_busy = graph.typical_count(product.x) / graph.shape(product.x)[product.channel_axis] >= many_positions;
+  const int uses = graph.uses_of_data(*graph.find_constant(weights));
+  const std::int64_t most = is_busy && uses <= few_uses ? small : tiny;
+  return has_shared_weights(graph, product) && (uses == 1 || graph.count(weights) <= most);
 }
 
 bool mixes_only_channels(const Rewriter& graph, const Product& product) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cmath>
 #include <iterator>
 #include <string>
 #include <utility>
@@ -18,6 +19,15 @@ constexpr int max_generations = 32;
 constexpr std::size_t added_per_node = 6;
 
 }  // namespace
+
+std::int64_t typical(const Extent& extent) {
+  if (extent.is_fixed()) return extent;
+  const Extent size = substitute(extent, [](const Length& length) {
+    const double product = std::max(static_cast<double>(length.least), 1.0) * static_cast<double>(length.most);
+    return Extent(std::clamp<std::int64_t>(std::llround(std::sqrt(product)), length.least, length.most));
+  });
+  return std::max<std::int64_t>(size, 1);
+}
 
 Rewriter::Rewriter(Graph graph, const Limits& limits)
     : limits_(limits),
@@ -125,7 +135,10 @@ void Rewriter::visit(std::size_t entry, const Rule& rule) {
     replace(node.outputs[0], add(node.op, node.inputs));
   } else if (visited.generation < max_generations) {
     try {
-      if (const Rewrite rewrite = rule(*this, node)) replace(node.outputs[0], *rewrite);
+      const Rewrite rewrite = rule(*this, node);
+      // Equal extents may have different forms, and the readers were checked against the old ones.
+      const auto keeps_forms = [&] { return shape(*rewrite).is_fixed() || shape(*rewrite) == shape(node.outputs[0]); };
+      if (rewrite && keeps_forms()) replace(node.outputs[0], *rewrite);
     } catch (const NeedsFixedSize&) {  // NOLINT(bugprone-empty-catch): the rule does not hold at every length.
     }
   }
@@ -152,6 +165,11 @@ void Rewriter::drop_unused_sequences(Node& node) {
 const Tensor* Rewriter::find_constant(Value value) const {
   const std::optional<Tensor>& tensor = at(value).info.constant;
   return tensor ? &*tensor : nullptr;
+}
+
+int Rewriter::uses_of_data(const Tensor& constant) const {
+  const auto found = data_uses_.find(constant.bytes().data());
+  return found == data_uses_.end() ? 0 : found->second;
 }
 
 const Node* Rewriter::producer(Value value) const {
@@ -235,6 +253,7 @@ void Rewriter::count_uses(Value value, int change) {
   const auto count_value = [&](Value counted, int amount) {
     Slot& slot = values_[index_of(resolve(counted))];
     slot.uses += amount;
+    if (slot.info.constant) data_uses_[slot.info.constant->bytes().data()] += amount;
     count_entry(slot.producer, amount);
   };
 

@@ -11,6 +11,7 @@
 #include <functional>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -25,6 +26,9 @@ using namespace graph;  // NOLINT(google-build-using-namespace): the passes spea
 
 // What is to take the place of a node's output, if anything. It has the same type and shape.
 using Rewrite = std::optional<Value>;
+
+// What costs are judged by: the extent with each length at the geometric mean of its bounds.
+std::int64_t typical(const Extent& extent);
 
 // A node whose op is known to be a `Kind`, or nothing.
 template <class Kind>
@@ -69,9 +73,11 @@ class Rewriter {
   const Shape& shape(Value value) const { return at(value).info.shape; }
   int rank(Value value) const { return static_cast<int>(shape(value).size()); }
   Extent count(Value value) const { return element_count(shape(value)); }
+  std::int64_t typical_count(Value value) const { return typical(count(value)); }
   const Tensor* find_constant(Value value) const;
   bool are_constants(const Values& values) const;
   int uses(Value value) const { return at(value).uses; }
+  int uses_of_data(const Tensor& constant) const;  // In any shape.
 
   // Null for an input, a constant, and a value from outside the repeat that the visited node is in.
   const Node* producer(Value value) const;
@@ -130,6 +136,7 @@ class Rewriter {
   Limits limits_;
   FoldBudget budget_;
   std::deque<Slot> values_;
+  std::unordered_map<const std::byte*, int> data_uses_;
   std::deque<Entry> entries_;
   std::vector<std::size_t> order_;
   std::vector<Port> inputs_, outputs_;

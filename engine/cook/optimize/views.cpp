@@ -7,7 +7,7 @@
 namespace jink::optimize {
 namespace {
 
-std::int64_t count_between(const Shape& shape, int begin, int end) {
+Extent count_between(const Shape& shape, int begin, int end) {
   return element_count(std::span(shape).subspan(begin, end - begin));
 }
 
@@ -15,7 +15,7 @@ std::int64_t count_between(const Shape& shape, int begin, int end) {
 Rewrite reshape_operand(Rewriter& graph, Value operand, const Shape& from, const Shape& to) {
   Shape shape = to;
   for (const AxisGroup& group : match_axes(from, to)) {
-    const std::int64_t held = count_between(graph.shape(operand), group.from_begin, group.from_end);
+    const Extent held = count_between(graph.shape(operand), group.from_begin, group.from_end);
     if (held == count_between(from, group.from_begin, group.from_end)) continue;
     if (held != 1) return {};
     std::fill(shape.begin() + group.to_begin, shape.begin() + group.to_end, 1);
@@ -25,9 +25,10 @@ Rewrite reshape_operand(Rewriter& graph, Value operand, const Shape& from, const
 
 Value slice_operand(Rewriter& graph, Value operand, Slice box) {
   for (int axis = 0; axis < graph.rank(operand); ++axis) {
-    if (graph.shape(operand)[axis] > 1) continue;
+    if (graph.shape(operand)[axis] != 1) continue;
     box.starts[axis] = 0;
-    box.steps[axis] = box.shape[axis] = 1;
+    box.steps[axis] = 1;
+    box.shape[axis] = 1;
   }
   return slice(graph, operand, box);
 }
@@ -55,7 +56,7 @@ Value slice(Rewriter& graph, Value x, const Slice& box) {
   return plain == whole(graph.shape(x)) ? x : graph.add(plain, {x});
 }
 
-Value slice(Rewriter& graph, Value x, int axis, std::int64_t start, std::int64_t count, std::int64_t step) {
+Value slice(Rewriter& graph, Value x, int axis, const Extent& start, const Extent& count, std::int64_t step) {
   Slice box = whole(graph.shape(x));
   box.starts[axis] = start;
   box.steps[axis] = step;
@@ -93,13 +94,6 @@ Ints inverse(const Ints& order) {
   return result;
 }
 
-Ints permuted(const Ints& items, const Ints& order) {
-  Ints result;
-  result.reserve(order.size());
-  for (std::int64_t axis : order) result.push_back(items[axis]);
-  return result;
-}
-
 std::vector<AxisGroup> match_axes(const Shape& from, const Shape& to) {
   std::vector<AxisGroup> groups;
   for (int i = 0, j = 0; i < std::ssize(from) || j < std::ssize(to);) {
@@ -107,12 +101,19 @@ std::vector<AxisGroup> match_axes(const Shape& from, const Shape& to) {
     const int to_begin = j;
     if (i < std::ssize(from) && from[i] == 1) {
       ++i;
-    } else if (to[j] == 1) {
+    } else if (j < std::ssize(to) && to[j] == 1) {
       ++j;
     } else {
-      std::int64_t left = from[i++];
-      std::int64_t right = to[j++];
-      while (left != right) left < right ? left *= from[i++] : right *= to[j++];
+      Extent left = 1;
+      Extent right = 1;
+      do {
+        const bool right_is_short = left != right && exact_quotient(left, right);
+        // Only a condition on the lengths makes the two sides equal.
+        if (right_is_short ? j == std::ssize(to) : i == std::ssize(from)) {
+          return {{0, static_cast<int>(from.size()), 0, static_cast<int>(to.size())}};
+        }
+        right_is_short ? right *= to[j++] : left *= from[i++];
+      } while (left != right);
     }
     groups.push_back({from_begin, i, to_begin, j});
   }
@@ -125,7 +126,7 @@ bool joins_axes(const Shape& from, const Shape& to) {
 }
 
 bool same_but_for_ones(const Shape& a, const Shape& b) {
-  const auto is_one = [](std::int64_t extent) { return extent == 1; };
+  const auto is_one = [](const Extent& extent) { return extent == 1; };
   for (auto i = a.begin(), j = b.begin();; ++i, ++j) {
     i = std::find_if_not(i, a.end(), is_one);
     j = std::find_if_not(j, b.end(), is_one);

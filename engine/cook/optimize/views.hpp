@@ -13,7 +13,7 @@ namespace jink::optimize {
 Value reshape(Rewriter& graph, Value x, const Shape& shape);
 Value transpose(Rewriter& graph, Value x, const Ints& order);
 Value slice(Rewriter& graph, Value x, const Slice& box);
-Value slice(Rewriter& graph, Value x, int axis, std::int64_t start, std::int64_t count, std::int64_t step = 1);
+Value slice(Rewriter& graph, Value x, int axis, const Extent& start, const Extent& count, std::int64_t step = 1);
 Value broadcast(Rewriter& graph, Value x, const Shape& shape);
 Value concat(Rewriter& graph, const Values& parts, int axis);
 
@@ -22,7 +22,14 @@ bool is_reordering(const Op& op);  // A Reshape or a Transpose.
 Slice whole(const Shape& shape);
 Ints identity_order(int rank);
 Ints inverse(const Ints& order);
-Ints permuted(const Ints& items, const Ints& order);
+
+template <class List>
+List permuted(const List& items, const Ints& order) {
+  List result;
+  result.reserve(order.size());
+  for (std::int64_t axis : order) result.push_back(items[axis]);
+  return result;
+}
 
 // Axes [from_begin, from_end) of one shape, which hold the same elements as [to_begin, to_end) of another.
 struct AxisGroup {

@@ -32,8 +32,8 @@ Ints memory_order(const Rewriter& graph, Value value) {
     } else if (!keeps_order(node.op)) {
       break;
     }
-    value = std::ranges::max(node.inputs, {},
-                             [&](Value x) { return graph.find_constant(x) ? 0 : most_elements(graph.shape(x)); });
+    value =
+        std::ranges::max(node.inputs, {}, [&](Value x) { return graph.find_constant(x) ? 0 : graph.typical_count(x); });
   }
   return axes;
 }
@@ -55,7 +55,7 @@ Rewrite flatten_as_stored(Rewriter& graph, Value flat, std::span<std::int64_t> r
   const Value stored = transpose(graph, joined.input(), order);
   if (stored == joined.input() || !graph.find<Transpose>(stored)) return {};
 
-  const Ints strides = dense_strides(shape);
+  const Extents strides = dense_strides(shape);
   Ints places{rows[0]};
   for (auto axis = kept; axis != order.end(); ++axis) {
     Ints finer;

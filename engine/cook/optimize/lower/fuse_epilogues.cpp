@@ -8,9 +8,9 @@ namespace {
 
 // Such an expression can take the sum, and all that follows it, for less than another step.
 bool is_short_expression(const Rewriter& graph, Value value) {
-  constexpr std::int64_t most_elements = 128;
+  constexpr std::int64_t few_elements = 128;
   const Node* node = graph.producer(value);
-  return node && is_pointwise(node->op) && graph.uses(value) == 1 && graph.count(value) <= most_elements;
+  return node && is_pointwise(node->op) && graph.uses(value) == 1 && graph.typical_count(value) <= few_elements;
 }
 
 Rewrite fuse_addend(Rewriter& graph, const Node& node) {

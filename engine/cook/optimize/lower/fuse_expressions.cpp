@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -104,7 +105,7 @@ class Fuser {
       const bool is_costly = op && (linalg::is_transcendental(op->function) || op->function == Function::power);
       operations += is_costly ? costly_operations : 1;
     }
-    return element_count(shape) - element_count(group.shape) <= step_operations / operations;
+    return typical(element_count(shape)) - typical(element_count(group.shape)) <= step_operations / operations;
   }
 
   bool join(std::size_t from, std::size_t into) {
@@ -139,8 +140,8 @@ class Fuser {
       }
     }
     if (latest != none && join_earlier(group, latest)) return;
-    if (element_count(groups_[group].shape) <= sharing_elements) {
-      const auto [last, is_first] = last_of_shape_.try_emplace(groups_[group].shape, group);
+    if (typical(element_count(groups_[group].shape)) <= sharing_elements) {
+      const auto [last, is_first] = last_of_shape_.try_emplace(to_string(groups_[group].shape), group);
       if (!is_first && join_earlier(group, last->second)) return;
       last->second = group;
     }
@@ -186,7 +187,7 @@ class Fuser {
   Values behind_;  // For each value, what it is a view of, or itself.
   std::vector<std::size_t> group_of_;
   std::vector<Group> groups_;
-  std::map<Shape, std::size_t> last_of_shape_;
+  std::map<std::string, std::size_t> last_of_shape_;
   std::size_t clock_ = 0;
   std::size_t border_ = 0;  // When a repeat last began or ended.
   std::size_t all_closed_below_ = 0;

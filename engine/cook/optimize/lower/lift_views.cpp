@@ -40,11 +40,11 @@ std::vector<bool> find_divisible(const Rewriter& graph) {
       wanted[index_of(value)] = is_free(graph, node) && std::ranges::all_of(users, wants);
       continue;
     }
-    std::int64_t elements = 0;
+    Extent elements = 0;
     for (const Node* user : users) elements += graph.count(user->outputs[0]);
     const bool follows = users.size() == 1 && divisible[index_of(users[0]->outputs[0])];
     divisible[index_of(value)] =
-        elements <= graph.count(value) && (follows || std::ranges::all_of(users, is_wanted_view));
+        always_at_most(elements, graph.count(value)) && (follows || std::ranges::all_of(users, is_wanted_view));
   }
   return divisible;
 }

@@ -49,7 +49,7 @@ bool any_reader(const Readers& readers, Value value, const Test& test, int depth
 
 // Whether a slice in the place of the value would have to be copied.
 bool needs_own_memory(const Rewriter& graph, const Readers& readers, const Sibling& sibling) {
-  const bool has_gaps = graph.count(sibling.output) > sibling.channels;
+  const bool has_gaps = graph.count(sibling.output) != sibling.channels;
   return any_reader(readers, sibling.output, [&](const Node* reader) {
     if (!reader) return true;
     if (const auto* op = std::get_if<Reshape>(&reader->op)) {
@@ -62,7 +62,7 @@ bool needs_own_memory(const Rewriter& graph, const Readers& readers, const Sibli
 
 bool pays_to_merge(const Rewriter& graph, const Readers& readers, const Family& family) {
   const Sibling& first = family.siblings[0];
-  const std::int64_t positions = graph.count(first.output) / first.channels;
+  const std::int64_t positions = graph.typical_count(first.output) / first.channels;
   const std::int64_t terms = graph.count(first.product.weights) / first.channels;
   const auto cycles = [&](std::int64_t channels) {
     const std::int64_t panels = std::max(panels_for(channels), positions == 1 ? latency_panels : 1);
@@ -76,14 +76,14 @@ bool pays_to_merge(const Rewriter& graph, const Readers& readers, const Family& 
     channels += sibling.channels;
     saved += cycles(sibling.channels);
     if (needs_own_memory(graph, readers, sibling))
-      saved -= step_cycles + static_cast<double>(graph.count(sibling.output));
+      saved -= step_cycles + static_cast<double>(graph.typical_count(sibling.output));
   }
   return family.siblings.size() > 1 && saved > cycles(channels);
 }
 
 // Siblings must agree in their activation, unless an expression follows that can take it over.
 std::vector<Family> find_families(const Rewriter& graph, const Readers& readers) {
-  using Key = std::tuple<Value, std::size_t, Shape, Ints, Ints, bool, Function, float, float>;
+  using Key = std::tuple<Value, std::size_t, Ints, Ints, Ints, bool, Function, float, float>;
   std::map<Key, Family> families;
   for (const Node* node : graph.nodes()) {
     const auto product = as_product(graph, *node);
@@ -92,11 +92,11 @@ std::vector<Family> find_families(const Rewriter& graph, const Readers& readers)
 
     const Value output = node->outputs[0];
     const auto is_expression = [](const Node* reader) { return reader && is_pointwise(reader->op); };
-    const bool may_wait = graph.count(output) <= small_elements && any_reader(readers, output, is_expression);
+    const bool may_wait = graph.typical_count(output) <= small_elements && any_reader(readers, output, is_expression);
     if (product->residual && !may_wait) continue;
     const Activation activation = may_wait ? Activation{} : product->activation;
     const Conv geometry = product->conv() ? *product->conv() : Conv{};
-    Shape weights = graph.shape(product->weights);
+    Ints weights = graph.shape(product->weights);
     const std::int64_t channels = std::exchange(weights[product->weights_output_axis], 0);
     families[{product->x, graph.scope(*node), weights, geometry.strides, geometry.dilations, geometry.has_gaps,
               activation.function, activation.first, activation.second}]

@@ -25,7 +25,8 @@ Rewrite mix_first(Rewriter& graph, const Node& node) {
   auto product = std::holds_alternative<Conv>(node.op) ? as_product(graph, node) : std::nullopt;
   if (!product || !product->is_linear() || graph.uses(product->x) > 1) return {};
   const auto enlarged = graph.find<Resample>(product->x);
-  if (!enlarged || enlarged->axis < 2 || 2 * graph.count(enlarged.input()) > graph.count(product->x)) return {};
+  if (!enlarged || enlarged->axis < 2 || 2 * graph.typical_count(enlarged.input()) > graph.typical_count(product->x))
+    return {};
   const std::int64_t channels = graph.shape(product->x)[1];
   if (channels < std::max<std::int64_t>(min_channels, graph.shape(node.outputs[0])[1])) return {};
   if (!mixes_only_channels(graph, *product) || !keeps_constants(*enlarged.op)) return {};

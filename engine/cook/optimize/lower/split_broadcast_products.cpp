@@ -36,7 +36,7 @@ Rewrite split_product(Rewriter& graph, const Node& node) {
   for (std::int64_t i = 0; i < std::ssize(parts); ++i) {
     const auto spread = graph.find<Broadcast>(parts[i]);
     if (!spread || graph.shape(spread.input())[axis] != spread->shape[axis]) continue;
-    const std::int64_t repeats = graph.count(parts[i]) - graph.count(spread.input());
+    const std::int64_t repeats = graph.typical_count(parts[i]) - graph.typical_count(spread.input());
     if (repeats < min_saved_products / graph.shape(node.outputs[0])[axis]) continue;
 
     const Value shared = add(graph, over_parts(graph, *product, {spread.input()}, {starts[i]}));

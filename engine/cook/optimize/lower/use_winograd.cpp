@@ -40,7 +40,8 @@ Rewrite choose_patches(Rewriter& graph, const Node& node) {
   const auto* conv = std::get_if<Conv>(&node.op);
   if (conv == nullptr || conv->winograd != 0 || conv->groups != 1 || conv->has_gaps) return {};
   const Shape& weights = graph.shape(node.inputs[1]);
-  const Shape& result = graph.shape(node.outputs[0]);
+  Ints result;
+  for (const Extent& extent : graph.shape(node.outputs[0])) result.push_back(typical(extent));
   if (conv->strides != Ints{1, 1} || conv->dilations != Ints{1, 1} || weights[2] != 3 || weights[3] != 3) return {};
   if (weights[0] % panel_outputs != 0 || weights[1] % panel_outputs != 0) return {};
   const std::int64_t pixels = result[0] * result[2] * result[3];

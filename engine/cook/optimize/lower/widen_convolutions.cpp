@@ -17,12 +17,19 @@ constexpr double required_gain = 1.25;
 constexpr std::int64_t max_weights = 1 << 16;
 
 struct Line {
-  std::int64_t outputs = 1, taps = 1, stride = 1, dilation = 1;
+  Extent extent = 1;         // Of the output.
+  std::int64_t outputs = 1;  // Its typical size.
+  std::int64_t taps = 1, stride = 1, dilation = 1;
   std::int64_t block = 1;
 
   std::int64_t blocks() const { return (outputs + block - 1) / block; }
   std::int64_t window() const { return taps + (block - 1) * stride; }
-  std::int64_t inputs() const { return (blocks() - 1) * block * stride + (window() - 1) * dilation + 1; }
+
+  // The last block may reach past the input. Where the length varies, this leaves room for any remainder.
+  std::int64_t padding(const Extent& input) const {
+    if (!input.is_fixed()) return (block - 1) * stride;
+    return std::max<std::int64_t>((blocks() - 1) * block * stride + (window() - 1) * dilation + 1 - input, 0);
+  }
 };
 
 struct Geometry {
@@ -33,7 +40,7 @@ struct Geometry {
   double terms() const { return static_cast<double>(inputs) * static_cast<double>(y.window() * x.window()); }
 
   // Only whole blocks along a row leave the pixels in their order.
-  bool is_reordered() const { return y.block > 1 || x.outputs % x.block != 0; }
+  bool is_reordered() const { return y.block > 1 || !exact_quotient(x.extent, x.block); }
 
   double cycles() const {
     const auto panels = static_cast<double>(y.blocks() * x.blocks() * panels_for(wide_outputs()));
@@ -45,7 +52,8 @@ struct Geometry {
 Geometry read_geometry(const Rewriter& graph, const Product& product, const Shape& result) {
   const Shape& weights = graph.shape(product.weights);
   const auto line = [&](std::size_t axis) {
-    return Line{result[axis], weights[axis], product.conv()->strides[axis - 2], product.conv()->dilations[axis - 2]};
+    return Line{result[axis], typical(result[axis]), weights[axis], product.conv()->strides[axis - 2],
+                product.conv()->dilations[axis - 2]};
   };
   return {weights[1], weights[0], result.size() == 4 ? line(2) : Line{}, line(result.size() - 1)};
 }
@@ -83,11 +91,11 @@ Tensor widen_weights(const Geometry& geometry, const Product& product, std::span
 // [N, block y * block x * O, blocks y, blocks x] -> [N, O, y, x]
 Value spread_blocks(Rewriter& graph, const Geometry& geometry, Value blocks) {
   const auto& [inputs, outputs, y, x] = geometry;
-  const std::int64_t batch = graph.shape(blocks)[0];
-  Value pixels = reshape(graph, blocks, {batch, y.block, x.block, outputs, y.blocks(), x.blocks()});
+  const Extent batch = graph.shape(blocks)[0], down = graph.shape(blocks)[2], across = graph.shape(blocks)[3];
+  Value pixels = reshape(graph, blocks, {batch, y.block, x.block, outputs, down, across});
   pixels = transpose(graph, pixels, {0, 4, 1, 5, 2, 3});
-  pixels = reshape(graph, pixels, {batch, y.blocks() * y.block, x.blocks() * x.block, outputs});
-  pixels = slice(graph, slice(graph, pixels, 1, 0, y.outputs), 2, 0, x.outputs);
+  pixels = reshape(graph, pixels, {batch, down * y.block, across * x.block, outputs});
+  pixels = slice(graph, slice(graph, pixels, 1, 0, y.extent), 2, 0, x.extent);
   return transpose(graph, pixels, {0, 3, 1, 2});
 }
 
@@ -98,8 +106,8 @@ Rewrite widen(Rewriter& graph, const Node& node) {
   if (product.groups() > 1 || 2 * result[1] > panel_outputs || !has_own_weights(graph, product)) return {};
   const Geometry plain = read_geometry(graph, product, result);
   const Geometry geometry = choose_blocks(plain);
-  const double after =
-      geometry.cycles() + (product.residual ? copy_step_cycles + static_cast<double>(element_count(result)) : 0);
+  const double after = geometry.cycles() +
+                       (product.residual ? copy_step_cycles + static_cast<double>(typical(element_count(result))) : 0);
   if (after * required_gain > plain.cycles()) return {};
   if (!graph.afford(static_cast<std::int64_t>(geometry.terms()) * geometry.wide_outputs() *
                     std::int64_t{sizeof(float)}))
@@ -112,10 +120,8 @@ Rewrite widen(Rewriter& graph, const Node& node) {
   wide.weights = graph.constant(widen_weights(geometry, product, graph.find_constant(product.weights)->floats()));
   if (wide.bias) wide.bias = concat(graph, Values(y.block * x.block, *wide.bias), 0);
 
-  // The last blocks may reach past the input.
   const Shape& source = graph.shape(product.x);
-  const Ints missing{0, 0, source.size() == 4 ? std::max<std::int64_t>(y.inputs() - source[2], 0) : 0,
-                     std::max<std::int64_t>(x.inputs() - source.back(), 0)};
+  const Ints missing{0, 0, source.size() == 4 ? y.padding(source[2]) : 0, x.padding(source.back())};
   Pad pad{Ints(source.size(), 0), Ints(missing.end() - std::ssize(source), missing.end())};
   wide.x = pad.after == pad.before ? product.x : graph.add(pad, {product.x});
   if (source.size() == 3) wide.x = reshape(graph, wide.x, {source[0], inputs, 1, graph.shape(wide.x)[2]});

@@ -10,16 +10,16 @@ namespace jink::optimize {
 namespace {
 
 struct Range {
-  std::int64_t first = 0;
-  std::int64_t count = 1;
+  Extent first = 0;
+  Extent count = 1;
 };
 
 // What a slice takes of the axes [begin, end), seen as one flat axis, if it leaves no gaps.
 std::optional<Range> as_range(const Slice& box, const Shape& shape, int begin, int end) {
   Range range;
   for (int axis = begin; axis < end; ++axis) {
-    if (box.shape[axis] > 1 && box.steps[axis] != 1) return {};
-    if (range.count > 1 && box.shape[axis] != shape[axis]) return {};
+    if (box.shape[axis] != 1 && box.steps[axis] != 1) return {};
+    if (range.count != 1 && box.shape[axis] != shape[axis]) return {};
     range = {range.first * shape[axis] + box.starts[axis], range.count * box.shape[axis]};
   }
   return range;
@@ -27,13 +27,18 @@ std::optional<Range> as_range(const Slice& box, const Shape& shape, int begin, i
 
 // The reverse: narrows `box`, which is whole along the axes [begin, end), to the range if it can.
 bool narrow_to(Range range, Slice& box, int begin, int end) {
-  for (int axis = end - 1; axis >= begin; --axis) {
-    const std::int64_t extent = box.shape[axis];
-    box.starts[axis] = range.first % extent;
-    box.shape[axis] = std::min(range.count, extent);
-    if (box.starts[axis] + box.shape[axis] > extent || range.count % box.shape[axis] != 0) return false;
-    range = {range.first / extent, range.count / box.shape[axis]};
+  for (int axis = end - 1; axis > begin; --axis) {
+    const Extent extent = box.shape[axis];
+    const Extent lines_before = always_less(range.first, extent) ? Extent(0) : range.first / extent;
+    box.starts[axis] = range.first - lines_before * extent;
+    const std::optional<Extent> lines = exact_quotient(range.count, extent);
+    if (!lines) box.shape[axis] = range.count;
+    if (!always_at_most(box.starts[axis] + box.shape[axis], extent)) return false;
+    range = {lines_before, lines.value_or(1)};
   }
+  if (begin == end) return range.count == 1;
+  box.starts[begin] = range.first;
+  box.shape[begin] = range.count;
   return true;
 }
 
@@ -58,7 +63,7 @@ Rewrite collapse(Rewriter& graph, const Slice& box, Value x) {
     Slice both = box;
     for (std::size_t axis = 0; axis < box.shape.size(); ++axis) {
       both.starts[axis] = inner->starts[axis] + box.starts[axis] * inner->steps[axis];
-      both.steps[axis] = box.shape[axis] > 1 ? box.steps[axis] * inner->steps[axis] : 1;
+      both.steps[axis] = box.shape[axis] != 1 ? box.steps[axis] * inner->steps[axis] : 1;
     }
     return slice(graph, inner.input(), both);
   }
@@ -86,7 +91,8 @@ Rewrite collapse(Rewriter& graph, const Transpose& op, const Node& node) {
   Ints order = identity_order(graph.rank(inner.input()));
   auto next = moved.begin();
   for (std::int64_t& axis : order) {
-    if (graph.shape(inner.input())[axis] > 1) axis = *axis_before(graph, *inner.node, static_cast<int>(*next++));
+    if (graph.shape(inner.input())[axis] != 1)
+      axis = axis_before(graph, *inner.node, static_cast<int>(*next++)).value();
   }
   return reshape(graph, transpose(graph, inner.input(), order), result);
 }

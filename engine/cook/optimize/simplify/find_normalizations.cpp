@@ -34,9 +34,10 @@ std::optional<Deviation> find_deviation(const Rewriter& graph, Value value, cons
   const auto reduce = graph.find<Reduce>(statistic);
   if (!reduce || graph.shape(statistic) != shape || graph.type(statistic) != Type::f32) return {};
 
-  const auto terms = static_cast<double>(graph.count(reduce.input())) / static_cast<double>(graph.count(statistic));
+  const Extent terms = graph.count(reduce.input()) / graph.count(statistic);
   const bool is_mean = (reduce->reduction == Reduction::mean && variance.scale == 1) ||
-                       (reduce->reduction == Reduction::sum && is_near(variance.scale * terms, 1));
+                       (reduce->reduction == Reduction::sum && terms.is_fixed() &&
+                        is_near(variance.scale * static_cast<double>(terms.constant()), 1));
   const Node* square = find_applied(graph, reduce.input(), Function::multiply);
   const bool has_epsilon = variance.shift >= 0 && variance.shift <= 1;
   if (!is_mean || !has_epsilon || !square || square->inputs[0] != square->inputs[1]) return {};

@@ -10,20 +10,20 @@
 namespace jink::optimize {
 namespace {
 
-// Larger constants count as equal only where they are the same memory, so that no weights are read.
-constexpr std::size_t max_compared_bytes = 256;
+// From the middle of a constant. Weights that differ nearly always do so there, and the rest of them is never read.
+constexpr std::size_t max_hashed_bytes = 256;
 
 std::size_t mix(std::size_t hash, std::size_t item) { return (hash ^ item) * 0x01000193 + (hash >> 11); }
 
-std::size_t mix(std::size_t hash, const Ints& items) {
-  for (std::int64_t item : items) hash = mix(hash, static_cast<std::size_t>(item));
+std::size_t mix(std::size_t hash, const Extents& items) {
+  for (const Extent& item : items) hash = mix(hash, static_cast<std::size_t>(item.most()));
   return hash;
 }
 
 struct ConstantHash {
   std::size_t operator()(const Tensor* tensor) const {
-    const auto bytes = tensor->bytes();
-    if (bytes.size() > max_compared_bytes) return mix(std::hash<const void*>{}(bytes.data()), tensor->shape());
+    auto bytes = tensor->bytes();
+    if (bytes.size() > max_hashed_bytes) bytes = bytes.subspan((bytes.size() - max_hashed_bytes) / 2, max_hashed_bytes);
     const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     return mix(std::hash<std::string_view>{}(text), tensor->shape());
   }
@@ -31,8 +31,7 @@ struct ConstantHash {
 
 struct ConstantEqual {
   bool operator()(const Tensor* a, const Tensor* b) const {
-    if (a->bytes().size() <= max_compared_bytes) return *a == *b;
-    return a->bytes().data() == b->bytes().data() && a->type() == b->type() && a->shape() == b->shape();
+    return a->type() == b->type() && a->shape() == b->shape() && (a->bytes().data() == b->bytes().data() || *a == *b);
   }
 };
 

@@ -46,7 +46,7 @@ Rewrite shrink_operands(Rewriter& graph, const Node& node) {
   for (Value& operand : operands) {
     if (const auto inner = graph.find<Broadcast>(operand)) {
       operand = inner.input();
-    } else if (const auto number = graph.count(operand) > 1 ? find_number(graph, operand) : std::nullopt) {
+    } else if (const auto number = graph.count(operand) != 1 ? find_number(graph, operand) : std::nullopt) {
       operand = number_for(graph, operand, *number);
     }
   }

@@ -78,15 +78,18 @@ Rewrite reshape_concat(Rewriter& graph, const Node& node, Found<Concat> join) {
 
 // Narrows `box` along the axis to what it takes of [begin, end), counted from `begin`. Its step must be positive.
 // Returns how many of its elements lie before `begin`.
-std::int64_t intersect(Slice& box, int axis, std::int64_t begin, std::int64_t end) {
-  const std::int64_t start = box.starts[axis];
+Extent intersect(Slice& box, int axis, const Extent& begin, const Extent& end) {
+  const Extent start = box.starts[axis];
   const std::int64_t step = box.steps[axis];
-  const auto below = [&](std::int64_t limit) {
-    return limit <= start ? 0 : std::min<std::int64_t>((limit - start - 1) / step + 1, box.shape[axis]);
+  // A comparison throws, and so declines the rule, where the answer depends on the lengths.
+  const auto below = [&](const Extent& limit) {
+    if (always_at_most(limit, start)) return Extent(0);
+    const Extent count = limit >= start ? divide_up(limit - start, step) : Extent(0);
+    return always_at_most(count, box.shape[axis]) || count < box.shape[axis] ? count : box.shape[axis];
   };
-  const std::int64_t skipped = below(begin);
+  const Extent skipped = below(begin);
   box.shape[axis] = below(end) - skipped;
-  if (box.shape[axis] > 0) box.starts[axis] = start + skipped * step - begin;
+  if (box.shape[axis] != 0) box.starts[axis] = start + skipped * step - begin;
   return skipped;
 }
 
@@ -95,17 +98,17 @@ Rewrite slice_concat(Rewriter& graph, const Slice& box, Found<Concat> join) {
   const int axis = join->axis;
   if (box.steps[axis] < 1 || join.node->inputs.size() > max_parts) return {};
   Values parts;
-  std::int64_t begin = 0;
+  Extent begin = 0;
   for (Value part : join.node->inputs) {
     Slice piece = box;
-    const std::int64_t end = begin + graph.shape(part)[axis];
+    const Extent end = begin + graph.shape(part)[axis];
     intersect(piece, axis, begin, end);
     begin = end;
     if (piece.shape[axis] == 0) continue;
     if (piece.shape != box.shape && graph.uses(join.node->outputs[0]) > 1) return {};
     parts.push_back(slice(graph, part, piece));
   }
-  return concat(graph, parts, axis);
+  return parts.empty() ? std::nullopt : Rewrite(concat(graph, parts, axis));
 }
 
 Rewrite slice_pad(Rewriter& graph, const Slice& box, Found<Pad> join) {

@@ -17,7 +17,7 @@ Rewrite simplify_pool(Rewriter& graph, const Node& node) {
   Ints axes;
   for (int axis = 0; axis < std::ssize(pool->window); ++axis) {
     if (pool->window[axis] == 1) continue;
-    if (box.shape[axis] > 1) return {};
+    if (box.shape[axis] != 1) return {};
     box.steps[axis] = pool->dilations[axis];
     box.shape[axis] = pool->window[axis];
     axes.push_back(axis);
@@ -49,8 +49,7 @@ Rewrite average_terms(Rewriter& graph, const Node& node) {
   if (!reduce || reduce->reduction != Reduction::mean) return {};
   const Value x = node.inputs[0];
   const Node* sum = graph.uses(x) == 1 && graph.type(x) == Type::f32 ? find_applied(graph, x, Function::add) : nullptr;
-  if (!sum || most_elements(graph.shape(x)) <
-                  std::max(least_elements, least_averaged * most_elements(graph.shape(node.outputs[0]))))
+  if (!sum || graph.typical_count(x) < std::max(least_elements, least_averaged * graph.typical_count(node.outputs[0])))
     return {};
   const auto is_stored_anyway = [&](Value term) { return graph.uses(term) > 1 && graph.shape(term) == graph.shape(x); };
   if (!std::ranges::all_of(sum->inputs, is_stored_anyway)) return {};

@@ -10,7 +10,7 @@ namespace jink::optimize {
 namespace {
 
 // The part of the input that a range of a convolution's outputs reads, along one spatial axis.
-Value window_input(Rewriter& graph, const Product& product, int axis, std::int64_t first, std::int64_t outputs) {
+Value window_input(Rewriter& graph, const Product& product, int axis, const Extent& first, const Extent& outputs) {
   const Conv& conv = *product.conv();
   const std::int64_t stride = conv.strides[axis - 2];
   const std::int64_t reach = (graph.shape(product.weights)[axis] - 1) * conv.dilations[axis - 2];
@@ -21,9 +21,9 @@ Rewrite narrow_product(Rewriter& graph, Product product, const Slice& box, const
   if (!product.is_linear() || product.scale || !has_shared_weights(graph, product)) return {};
   const bool may_drop_channels = product.groups() == 1 && has_own_weights(graph, product);
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    const std::int64_t start = box.starts[axis];
-    const std::int64_t count = box.shape[axis];
-    const std::int64_t step = count > 1 ? box.steps[axis] : 1;
+    const Extent& start = box.starts[axis];
+    const Extent& count = box.shape[axis];
+    const std::int64_t step = count != 1 ? box.steps[axis] : 1;
     if (count == shape[axis] && step == 1) continue;
     if (axis == product.channel_axis) {
       if (!may_drop_channels) return {};
@@ -32,9 +32,9 @@ Rewrite narrow_product(Rewriter& graph, Product product, const Slice& box, const
     } else if (!product.conv() || axis == 0) {
       product.x = slice(graph, product.x, axis, start, count, step);
     } else {
-      if (step < 0) return {};
+      if (step < 0 || count.least() < 1) return {};
       std::int64_t& stride = product.conv()->strides[axis - 2];
-      const std::int64_t first = start * stride;
+      const Extent first = start * stride;
       stride *= step;
       product.x = window_input(graph, product, axis, first, count);
     }
@@ -58,6 +58,7 @@ Rewrite trim_window(Rewriter& graph, const Node& node) {
   Product product = *as_product(graph, node);
   if (!has_own_weights(graph, product)) return {};
   for (int axis = 2; axis < graph.rank(product.x); ++axis) {
+    if (!graph.shape(node.outputs[0])[axis].is_fixed()) continue;
     const std::int64_t outputs = graph.shape(node.outputs[0])[axis];
     const std::int64_t taps = graph.shape(product.weights)[axis];
     const std::int64_t dilation = product.conv()->dilations[axis - 2];

@@ -30,11 +30,12 @@ std::vector<Run> find_runs(const Ints& indices) {
   return runs;
 }
 
-Value take(Rewriter& graph, Value data, int axis, const Run& run) {
-  if (run.step != 0) return slice(graph, data, axis, run.start, run.count, run.step);
+// The run's indices count from `origin`.
+Value take(Rewriter& graph, Value data, int axis, const Extent& origin, const Run& run) {
+  if (run.step != 0) return slice(graph, data, axis, origin + run.start, run.count, run.step);
   Shape shape = graph.shape(data);
   shape[axis] = run.count;
-  return broadcast(graph, slice(graph, data, axis, run.start, 1), shape);
+  return broadcast(graph, slice(graph, data, axis, origin + run.start, 1), shape);
 }
 
 Rewrite slice_for_gather(Rewriter& graph, const Node& node) {
@@ -42,16 +43,25 @@ Rewrite slice_for_gather(Rewriter& graph, const Node& node) {
   const Tensor* constant = gather ? graph.find_constant(node.inputs[1]) : nullptr;
   if (!constant) return {};
   const Value data = node.inputs[0];
-  const std::int64_t extent = graph.shape(data)[gather->axis];
+  const Extent& extent = graph.shape(data)[gather->axis];
   Ints indices = constant->to_ints();
-  for (std::int64_t& index : indices)
-    index = std::clamp<std::int64_t>(index < 0 ? index + extent : index, 0, extent - 1);
+  Extent origin = 0;
+  if (extent.is_fixed()) {
+    const std::int64_t size = extent;
+    for (std::int64_t& index : indices) index = std::clamp<std::int64_t>(index < 0 ? index + size : index, 0, size - 1);
+  } else {
+    // All must count from one end, and exist at every length.
+    const auto [least, most] = std::ranges::minmax(indices);
+    if (least < -extent.least() || most >= extent.least() || (least < 0 && most >= 0)) return {};
+    if (least < 0) origin = extent;
+  }
 
   const std::vector<Run> runs = find_runs(indices);
-  const bool pays = runs.size() <= max_runs && graph.count(node.outputs[0]) >= min_run_elements * std::ssize(runs);
+  const bool pays =
+      runs.size() <= max_runs && graph.typical_count(node.outputs[0]) >= min_run_elements * std::ssize(runs);
   if (runs.size() > 1 && !pays) return {};
   Values parts;
-  for (const Run& run : runs) parts.push_back(take(graph, data, gather->axis, run));
+  for (const Run& run : runs) parts.push_back(take(graph, data, gather->axis, origin, run));
   return reshape(graph, concat(graph, parts, gather->axis), graph.shape(node.outputs[0]));
 }
 
