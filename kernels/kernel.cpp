@@ -44,6 +44,9 @@ const Kernel* find_kernel(Primitive primitive) {
     case Primitive::winograd_output: return &winograd_output_kernel;
     case Primitive::resample: return &resample_kernel;
     case Primitive::integer_matmul: return &integer_matmul_kernel;
+    case Primitive::range: return &range_kernel;
+    case Primitive::nonzero: return &nonzero_kernel;
+    case Primitive::suppress: return &suppress_kernel;
   }
   return nullptr;
 }

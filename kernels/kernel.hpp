@@ -40,6 +40,9 @@ enum class Primitive : std::uint8_t {
   winograd_output,
   resample,
   integer_matmul,
+  range,
+  nonzero,
+  suppress,
 };
 
 inline constexpr int max_operands = 12;

@@ -199,4 +199,25 @@ struct WinogradOutputParameters {
   void fields(auto& words) { words(has_bias, has_residual, activation); }
 };
 
+// Dense i64 y[N]: y[i] = i.
+extern const Kernel range_kernel;
+
+// Dense i64 positions[N] and i64 count[], from bool flags[A...] with N elements. The positions begin with the flat ones
+// of the true flags, in ascending order, and the rest are 0.
+extern const Kernel nonzero_kernel;
+
+// Non-maximum suppression. Dense i64 triples[M, 3], i64 count[] and dense f32 scratch[suppress_scratch(N)], from
+// boxes[B, N, 4], scores[B, C, N], and the scalars i64 most for a class, f32 IoU threshold and f32 score threshold. The
+// triples begin with the chosen (batch, class, box), each class's best first, and the rest are 0.
+extern const Kernel suppress_kernel;
+
+struct SuppressParameters {
+  static constexpr Primitive primitive = Primitive::suppress;
+  bool centered = false;  // A box is its centre and size, and not two corners.
+  void fields(auto& words) { words(centered); }
+};
+
+// A score and an index for each candidate, and five numbers for each chosen box, in blocks of 8.
+constexpr std::int64_t suppress_scratch(std::int64_t boxes) { return 2 * boxes + 5 * (boxes + 8); }
+
 }  // namespace jink::kernels

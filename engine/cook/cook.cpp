@@ -47,6 +47,7 @@ Result cook(std::unique_ptr<Source> source, const Options& options) {
   std::ranges::move(assign_roles(signature, row.graph, options), std::back_inserter(report.notes));
 
   graph::Graph graph = std::move(row.graph);
+  for (const StatePair& state : signature.states) graph.states.push_back({state.input, state.output});
   if (options.optimize) {
     graph = optimize::simplify(std::move(graph), optimizer_options(options));
     graph = optimize::lower(std::move(graph), optimizer_options(options));

@@ -38,7 +38,7 @@ struct DeclaredInput {
 
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 
-// A parsed model. It is imported up to three times, at different batch sizes, so it decodes each weight once and hands
+// A parsed model. It may be imported several times, so it decodes each weight once and hands
 // the same Tensor to every import.
 class Source {
  public:

@@ -96,6 +96,18 @@ Ints Call::list(std::string_view name, std::size_t index) {
   return std::move(*values);
 }
 
+std::optional<Extents> Call::optional_extents(std::string_view name, std::size_t index) {
+  if (optional_input(index)) return builder().require_extents(input(index), fmt::format("its '{}' input", name));
+  if (const Ints* values = find<Ints>(name)) return *values;
+  return std::nullopt;
+}
+
+Extents Call::extents(std::string_view name, std::size_t index) {
+  std::optional<Extents> values = optional_extents(name, index);
+  if (!values) invalid("'{}' is missing", name);
+  return std::move(*values);
+}
+
 std::int64_t Call::integer(std::string_view name, std::optional<std::int64_t> fallback) { return get(name, fallback); }
 bool Call::flag(std::string_view name, bool fallback) { return integer(name, fallback ? 1 : 0) != 0; }
 float Call::number(std::string_view name, std::optional<float> fallback) { return get(name, fallback); }

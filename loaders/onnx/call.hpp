@@ -13,6 +13,8 @@
 namespace jink::onnx {
 
 using graph::concat;
+using graph::Extent;
+using graph::Extents;
 using graph::Function;
 using graph::Reduction;
 using graph::stack;
@@ -64,6 +66,10 @@ class Call {
   // A list that older opsets give as the attribute `name`, and newer ones as an input.
   std::optional<Ints> optional_list(std::string_view name, std::size_t index);
   Ints list(std::string_view name, std::size_t index);
+
+  // The same for a list of sizes, which may vary. Those that the data decide become lengths.
+  std::optional<Extents> optional_extents(std::string_view name, std::size_t index);
+  Extents extents(std::string_view name, std::size_t index);
 
   // `Content` is one of Attribute::Content's types. Null if there is no such attribute.
   template <class Content>

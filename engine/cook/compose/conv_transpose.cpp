@@ -7,8 +7,6 @@
 namespace jink::graph {
 namespace {
 
-std::int64_t floor_divide(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
-
 // Spreads one axis of the weights by its dilation, and pads it to `length`. What that adds are gaps, as in Conv.
 Value spread(Builder& builder, Value weights, int axis, std::int64_t dilation, std::int64_t length, double gap) {
   const auto pad_after = [&](Value x, int along, std::int64_t amount) {
@@ -82,18 +80,18 @@ Value conv_transpose(Builder& builder, Value x, Value weights, std::optional<Val
   if (has_gaps) weights = builder.apply(Function::add, weights, 0.0);  // No weight of its own is -0 then.
 
   Window plain;
-  Ints starts, extents;
+  Extents starts, extents;
   for (int i = 0; i < axes; ++i) {
     const std::int64_t stride = full.strides[i], span = (kernel[2 + i] - 1) * full.dilations[i] + 1;
     check_range(span, 1, "a window's span");
     extents.push_back((in[2 + i] - 1) * stride + span - full.before[i] - full.after[i]);
     check_range(extents[i], 1, "a transposed convolution's extent");
 
-    const std::int64_t taps = (span + stride - 1) / stride, first = floor_divide(full.before[i], stride);
+    const std::int64_t taps = (span + stride - 1) / stride, first = divide_down(full.before[i], stride);
     if (stride > 1) weights = spread(builder, weights, 2 + i, full.dilations[i], taps * stride, has_gaps ? -0.0 : 0.0);
     plain.dilations.push_back(stride > 1 ? 1 : full.dilations[i]);
     plain.before.push_back(taps - 1 - first);
-    plain.after.push_back(floor_divide(full.before[i] + extents[i] - 1, stride) - (in[2 + i] - 1));
+    plain.after.push_back(divide_down(full.before[i] + extents[i] - 1, stride) - (in[2 + i] - 1));
     starts.push_back(full.before[i] - first * stride);
   }
 

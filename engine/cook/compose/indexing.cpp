@@ -22,12 +22,12 @@ int tuple_length(const Operand& data, const Operand& indices, int first) {
 
 // Turns each tuple into a row-major position among `extents`.
 Operand flatten_tuples(const Operand& indices, const Shape& extents) {
-  if (extents.size() == 1) return indices.at(-1, 0);
-  Operand position = indices.scalar(0).broadcast(indices.extents(0, indices.rank() - 1));
-  for (std::int64_t i = 0; const std::int64_t extent : extents) {
-    const Operand index = apply(Function::modulo, indices.at(-1, i), static_cast<double>(extent));
-    position = i++ == 0 ? index : position * static_cast<double>(extent) + index;
-  }
+  const auto checked = [&](std::size_t i, bool from_front) {
+    return indices.sibling(indices.builder().checked_indices(indices.at(-1, i), extents[i], from_front));
+  };
+  if (extents.empty()) return indices.scalar(0).broadcast(indices.extents(0, indices.rank() - 1));
+  Operand position = checked(0, extents.size() > 1);
+  for (std::size_t i = 1; i < extents.size(); ++i) position = position * extents[i] + checked(i, true);
   return position;
 }
 
@@ -39,7 +39,7 @@ std::optional<Box> find_box(const Tensor& indices, const Shape& bounds) {
   Box box;
   for (std::size_t i = 0; i < length; ++i) {
     const std::int64_t last = tuples[tuples.size() - length + i];
-    if (tuples[i] < 0 || last < tuples[i] || last >= bounds[i]) return std::nullopt;
+    if (tuples[i] < 0 || last < tuples[i] || last >= bounds[i].least()) return std::nullopt;
     box.starts.push_back(tuples[i]);
     box.extents.push_back(last - tuples[i] + 1);
   }
@@ -58,11 +58,11 @@ std::optional<Box> find_box(const Tensor& indices, const Shape& bounds) {
 Operand replace_box(const Operand& data, const Box& box, const Operand& updates, int axis = 0) {
   if (axis == std::ssize(box.starts)) return updates;
   const std::int64_t start = box.starts[static_cast<std::size_t>(axis)];
-  const std::int64_t end = start + updates.extent(axis);
+  const Extent end = start + updates.extent(axis);
   Operands parts;
   if (start > 0) parts.push_back(data.slice(axis, 0, start));
   parts.push_back(replace_box(data.slice(axis, start, end - start), box, updates, axis + 1));
-  if (end < data.extent(axis)) parts.push_back(data.slice(axis, end, data.extent(axis) - end));
+  if (end != data.extent(axis)) parts.push_back(data.slice(axis, end, data.extent(axis) - end));
   return concat(parts, axis);
 }
 
@@ -78,7 +78,7 @@ Operand gather_nd(const Operand& data, const Operand& indices, std::int64_t batc
   const Operand table = data.reshape_axes(first, end, {data.count(first, end)});
   if (first == 0) return table.gather(positions, 0);
 
-  const std::int64_t width = data.count(end, data.rank());
+  const Extent width = data.count(end, data.rank());
   const Operand listed = positions.reshape_axes(first, positions.rank(), {positions.count(first, positions.rank()), 1});
   return table.reshape_axes(first + 1, table.rank(), {width})
       .gather_elements(listed.broadcast({width}), first)
@@ -90,8 +90,10 @@ Operand scatter_nd(const Operand& data, const Operand& indices, const Operand& u
   const int length = tuple_length(data, indices, 0);
   const Shape bounds = data.extents(0, length);
   const int listing_axes = indices.rank() - 1;
-  if (updates.extents(0, listing_axes) != indices.extents(0, listing_axes) ||
-      updates.extents(listing_axes, updates.rank()) != data.extents(length, data.rank())) {
+  if (!std::ranges::equal(updates.extents(0, listing_axes), indices.extents(0, listing_axes),
+                          std::not_fn(never_equal)) ||
+      !std::ranges::equal(updates.extents(listing_axes, updates.rank()), data.extents(length, data.rank()),
+                          std::not_fn(never_equal))) {
     fail(Fault::invalid_model, "updates of shape {} do not fit indices {} and data {}", to_string(updates.shape()),
          to_string(indices.shape()), to_string(data.shape()));
   }
@@ -107,7 +109,7 @@ Operand scatter_nd(const Operand& data, const Operand& indices, const Operand& u
       .reshape(data.shape());
 }
 
-Operand one_hot(const Operand& indices, std::int64_t depth, std::int64_t axis) {
+Operand one_hot(const Operand& indices, const Extent& depth, std::int64_t axis) {
   const Operand column = indices.unsqueeze({axis});
   return equal(column, iota(indices.builder(), depth, indices.type()).along(axis, column.rank()));
 }

@@ -13,7 +13,7 @@ Operand scatter_nd(const Operand& data, const Operand& indices, const Operand& u
                    Function combine = Function::copy);
 
 // Adds `axis`, of extent `depth`, which is true at the index alone. An index outside [0, depth) leaves it all false.
-Operand one_hot(const Operand& indices, std::int64_t depth, std::int64_t axis);
+Operand one_hot(const Operand& indices, const Extent& depth, std::int64_t axis);
 
 // Zeroes what lies below (or, unless `upper`, above) a diagonal of the last two axes. `diagonal` is i64.
 Operand triangle(const Operand& x, const Operand& diagonal, bool upper);

@@ -23,7 +23,7 @@ Operand weight_at(const Operand& distance, bool is_near, const ResizeMethod& met
 }  // namespace
 
 Operand interpolate(const Operand& x, std::int64_t axis, const Operand& positions, const ResizeMethod& method) {
-  const Operand last = positions.scalar(static_cast<double>(x.extent(axis) - 1));
+  const Operand last = as_operand(x.builder(), x.extent(axis) - 1, Type::f32);
   const auto read = [&](const Operand& at) { return x.gather(clamp(at, 0, last).cast(Type::i32), axis); };
   if (method.interpolation == Interpolation::nearest) return read(round_positions(positions, method.rounding));
 

@@ -109,7 +109,9 @@ Operand with_rank(const Operand& operand, int rank, std::string_view what) {
 }
 
 Operand Argument::beside(const Argument& other) const {
-  return operand_ ? *operand_ : other.operand_.value().scalar(number_);
+  if (operand_) return *operand_;
+  const Operand& model = other.operand_.value();
+  return extent_ ? as_operand(model.builder(), *extent_, model.type()) : model.scalar(number_);
 }
 
 Operand apply(Function function, const Operand& x) { return x.sibling(x.builder().apply(function, x)); }
@@ -175,8 +177,12 @@ Operand tabulate(Builder& builder, Type type, const Shape& shape, const std::fun
   return {builder, builder.constant(Tensor::from_doubles(shape, values, type))};
 }
 
-Operand iota(Builder& builder, std::int64_t count, Type type) {
-  return tabulate(builder, type, {count}, [](std::int64_t i) { return static_cast<double>(i); });
+Operand iota(Builder& builder, const Extent& count, Type type) {
+  return Operand(builder, builder.iota(count)).cast(type);
+}
+
+Operand as_operand(Builder& builder, const Extent& extent, Type type) {
+  return {builder, builder.measure({}, {extent}, type)};
 }
 
 }  // namespace jink::graph

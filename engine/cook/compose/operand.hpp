@@ -70,17 +70,20 @@ Operands operands_of(Builder& builder, const Values& values);
 // Throws unless the operand, called `what`, has this rank.
 Operand with_rank(const Operand& operand, int rank, std::string_view what);
 
-// An operand, or a number that takes the type of the operand that it meets. At least one argument of each function
-// below is an operand.
+// An operand, or a number or an extent that takes the type of the operand that it meets. At least one argument of each
+// function below is an operand.
 class Argument {
  public:
   Argument(const Operand& operand) : operand_(operand) {}  // NOLINT(google-explicit-constructor)
   Argument(double number) : number_(number) {}             // NOLINT(google-explicit-constructor)
 
+  Argument(std::same_as<Extent> auto extent) : extent_(std::move(extent)) {}  // NOLINT(google-explicit-constructor)
+
   Operand beside(const Argument& other) const;
 
  private:
   std::optional<Operand> operand_;
+  std::optional<Extent> extent_;
   double number_ = 0;
 };
 
@@ -113,6 +116,7 @@ std::size_t table_size(const Builder& builder, const Shape& shape);
 
 // A constant whose elements are a function of their row-major index.
 Operand tabulate(Builder& builder, Type type, const Shape& shape, const std::function<double(std::int64_t)>& element);
-Operand iota(Builder& builder, std::int64_t count, Type type = Type::i64);  // 0, 1, 2...
+Operand iota(Builder& builder, const Extent& count, Type type = Type::i64);         // 0, 1, 2...
+Operand as_operand(Builder& builder, const Extent& extent, Type type = Type::i64);  // A scalar.
 
 }  // namespace jink::graph

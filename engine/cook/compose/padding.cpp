@@ -7,7 +7,7 @@
 namespace jink::graph {
 namespace {
 
-Value tile_axis(Builder& builder, Value x, int axis, std::int64_t repeats) {
+Value tile_axis(Builder& builder, Value x, int axis, const Extent& repeats) {
   check_range(repeats, 0, "a number of repeats");
   if (repeats == 1) return x;
   Shape spread = builder.shape(x), joined = spread;
@@ -26,8 +26,8 @@ Value pad_periodically(Builder& builder, Value x, int axis, std::int64_t before,
   return builder.slice(tile_axis(builder, x, axis, (start + length + period - 1) / period), axis, start, length);
 }
 
-Value pad_axis(Builder& builder, Value x, int axis, std::int64_t before, std::int64_t after, Border border) {
-  const std::int64_t extent = builder.shape(x)[axis];
+Value pad_axis(Builder& builder, Value x, int axis, const Extent& before, const Extent& after, Border border) {
+  const Extent extent = builder.shape(x)[axis];
   if (extent == 0) fail(Fault::invalid_model, "an empty axis has no border to continue");
   if (border == Border::edge || extent == 1) {
     const Value first = tile_axis(builder, builder.slice(x, axis, 0, 1), axis, before);
@@ -35,34 +35,35 @@ Value pad_axis(Builder& builder, Value x, int axis, std::int64_t before, std::in
     return builder.concat({first, x, last}, axis);
   }
   const std::int64_t skipped = border == Border::reflect ? 1 : 0;
-  if (std::max(before, after) > extent - skipped) return pad_periodically(builder, x, axis, before, after, border);
+  const Extent reach = maximum(before, after) + skipped;
+  if (always_less(extent, reach)) return pad_periodically(builder, x, axis, before, after, border);
+  builder.require_at_most(reach, extent, "the padding is taken from within the axis");
 
   const bool wraps = border == Border::wrap;
   const Value head = builder.slice(x, axis, wraps ? extent - before : before - 1 + skipped, before, wraps ? 1 : -1);
-  const Value tail = builder.slice(x, axis, wraps ? 0 : extent - 1 - skipped, after, wraps ? 1 : -1);
+  const Value tail = builder.slice(x, axis, wraps ? Extent(0) : extent - 1 - skipped, after, wraps ? 1 : -1);
   return builder.concat({head, x, tail}, axis);
 }
 
 }  // namespace
 
-Value pad_border(Builder& builder, Value x, const Ints& before, const Ints& after, Border border) {
-  const auto crops = [](Ints amounts) {
-    for (std::int64_t& amount : amounts) {
+Value pad_border(Builder& builder, Value x, const Extents& before, const Extents& after, Border border) {
+  const auto crops = [](Extents amounts) {
+    for (Extent& amount : amounts) {
       check_range(amount, -max_extent, "the padding");
-      amount = std::min<std::int64_t>(amount, 0);
+      amount = minimum(amount, 0);
     }
     return amounts;
   };
   x = builder.pad(x, crops(before), crops(after));
   for (int axis = 0; axis < builder.rank(x); ++axis) {
-    if (before[axis] <= 0 && after[axis] <= 0) continue;
-    x = pad_axis(builder, x, axis, std::max<std::int64_t>(before[axis], 0), std::max<std::int64_t>(after[axis], 0),
-                 border);
+    if (before[axis].most() <= 0 && after[axis].most() <= 0) continue;
+    x = pad_axis(builder, x, axis, maximum(before[axis], 0), maximum(after[axis], 0), border);
   }
   return x;
 }
 
-Value tile(Builder& builder, Value x, const Ints& repeats) {
+Value tile(Builder& builder, Value x, const Extents& repeats) {
   if (std::ssize(repeats) != builder.rank(x)) {
     fail(Fault::invalid_model, "cannot tile {} by {}", to_string(builder.shape(x)), to_string(repeats));
   }

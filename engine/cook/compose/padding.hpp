@@ -13,9 +13,9 @@ enum class Border {
 };
 
 // `before` and `after` have an entry for every axis, and may exceed its extent. Negative amounts crop, first.
-Value pad_border(Builder& builder, Value x, const Ints& before, const Ints& after, Border border);
+Value pad_border(Builder& builder, Value x, const Extents& before, const Extents& after, Border border);
 
 // Repeats x, `repeats[i]` times along axis i.
-Value tile(Builder& builder, Value x, const Ints& repeats);
+Value tile(Builder& builder, Value x, const Extents& repeats);
 
 }  // namespace jink::graph

@@ -14,15 +14,16 @@ Value filled(Builder& builder, Type type, const Shape& shape, double value) {
 }
 
 // Each element's coordinates times the strides, summed.
-Value positions(Builder& builder, const Shape& shape, const Ints& strides) {
+Value positions(Builder& builder, const Shape& shape, const Extents& strides) {
   if (strides.size() != shape.size()) fail(Fault::invalid_model, "expected {} index strides", shape.size());
-  Value sum = builder.scalar(Type::i64, 0);
+  Value sum = builder.with_rank(builder.scalar(Type::i64, 0), shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     Shape line(shape.size(), 1);
     line[axis] = shape[axis];
-    const Value stride = builder.constant(Tensor::from_ints({}, {&strides[axis], 1}));
-    const Value multiples = builder.accumulate(Reduction::sum, builder.broadcast(stride, line), static_cast<int>(axis));
-    sum = builder.apply(Function::add, sum, builder.apply(Function::subtract, multiples, stride));
+    if (shape[axis] == 1) continue;
+    const Value steps = builder.reshape(builder.iota(shape[axis]), line);
+    sum = builder.apply(Function::add, sum,
+                        builder.apply(Function::multiply, steps, builder.measure({}, {strides[axis]})));
   }
   return sum;
 }
@@ -30,9 +31,9 @@ Value positions(Builder& builder, const Shape& shape, const Ints& strides) {
 }  // namespace
 
 Value average_pool(Builder& builder, Value x, const Ints& size, const Window& window, bool count_padding,
-                   const Ints& overhang) {
+                   const Extents& overhang) {
   const std::size_t rank = builder.shape(x).size();
-  const Ints zeros(rank, 0);
+  const Extents zeros(rank, 0);
   const Window inner = window.completed(rank);
   const Window outer = Window{inner.strides, inner.dilations, {}, overhang}.completed(rank);
   Window both = inner;
@@ -59,17 +60,26 @@ Value max_pool(Builder& builder, Value x, const Ints& size, const Window& window
 }
 
 Builder::Ranked max_pool_with_indices(Builder& builder, Value x, const Ints& size, const Window& window,
-                                      const Ints& index_strides) {
+                                      const Extents& index_strides) {
   const Value maxima = max_pool(builder, x, size, window);
   const Value elements = stack_windows(builder, x, size, window, lowest);
-  const Value places = stack_windows(builder, positions(builder, builder.shape(x), index_strides), size, window, -1);
+  // The axes that the window leaves alone only add an offset.
+  const Window full = window.completed(size.size());
+  Shape within = builder.shape(x), across(within.size(), 1);
+  for (std::size_t axis = 0; axis < within.size(); ++axis) {
+    const bool slides = size[axis] > 1 || full.strides[axis] > 1 || full.before[axis] != 0 || full.after[axis] != 0;
+    if (!slides) std::swap(within[axis], across[axis]);
+  }
+  const Value places = stack_windows(builder, positions(builder, within, index_strides), size, window, -1);
 
   const Value is_maximum = builder.apply(Function::equal, elements, maxima);
   const Value is_nan = builder.apply(Function::not_equal, elements, elements);
   const Value is_inside = builder.apply(Function::not_equal, places, -1.0);
   const Value wins = builder.apply(Function::min, builder.apply(Function::max, is_maximum, is_nan), is_inside);
   const Value first = builder.top_k(builder.cast(wins, Type::f32), 0, 1).indices;
-  return {maxima, builder.squeeze(builder.gather_elements(places, first, 0), Ints{0})};
+  const Value place = builder.gather_elements(builder.broadcast(places, builder.shape(elements)), first, 0);
+  return {maxima,
+          builder.apply(Function::add, builder.squeeze(place, Ints{0}), positions(builder, across, index_strides))};
 }
 
 Value stack_windows(Builder& builder, Value x, const Ints& size, const Window& window, double fill) {
@@ -81,7 +91,7 @@ Value stack_windows(Builder& builder, Value x, const Ints& size, const Window& w
   // From the last axis to the first, so that each one's taps go outside those before it.
   for (int axis = rank - 1; axis >= 0; --axis) {
     const std::int64_t stride = full.strides[axis], dilation = full.dilations[axis];
-    const std::int64_t places = window_positions(builder.shape(stack)[axis + 1], size[axis], stride, dilation);
+    const Extent places = window_positions(builder.shape(stack)[axis + 1], size[axis], stride, dilation);
     Values taps;
     for (std::int64_t tap = 0; tap < size[axis]; ++tap) {
       taps.push_back(builder.slice(stack, axis + 1, tap * dilation, places, stride));

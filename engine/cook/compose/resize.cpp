@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/cook/compose/interpolate.hpp"
+#include "engine/cook/compose/padding.hpp"
 #include "engine/cook/compose/resample.hpp"
 
 namespace jink::graph {
@@ -81,9 +83,86 @@ Taps filter_taps(const Builder& builder, const std::vector<double>& positions, c
   return taps;
 }
 
+Taps taps_at(const Builder& builder, const std::vector<double>& positions, const Line& line,
+             const ResizeMethod& method) {
+  return method.interpolation == Interpolation::nearest ? nearest_taps(positions, line, method.rounding)
+                                                        : filter_taps(builder, positions, line, method);
+}
+
+// Enlarges an axis of any length by a whole factor. Each element becomes `factor` outputs, whose taps are the same for
+// all elements, so they are taken from the middle of a short line.
+Operand enlarge(const Operand& x, const ResizedAxis& target, std::int64_t factor, const ResizeMethod& method) {
+  constexpr std::int64_t middle = 4;
+  const int axis = x.axis(target.axis);
+  const Line line{
+      .from = 2 * middle, .to = static_cast<double>(2 * middle * factor), .scale = static_cast<double>(factor)};
+  std::vector<double> positions;
+  for (std::int64_t phase = 0; phase < factor; ++phase) {
+    positions.push_back(source_position(static_cast<double>(middle * factor + phase), line, target, method.mapping));
+  }
+  const Taps taps = taps_at(x.builder(), positions, line, method);
+  Extents before(x.shape().size()), after(x.shape().size());
+  before[axis] = middle - std::min(std::ranges::min(taps.indices), middle);
+  after[axis] = std::max(std::ranges::max(taps.indices), middle) - middle;
+  Shape spread = x.shape();
+  spread.insert(spread.begin() + axis + 1, factor);
+  if (before == after && before[axis] == 0) {
+    return x.unsqueeze({axis + 1}).broadcast(spread).reshape_axes(axis, axis + 2, {target.extent});
+  }
+
+  const Operand padded = x.sibling(pad_border(x.builder(), x, before, after, Border::edge));
+  Operands phases;
+  for (std::int64_t phase = 0; phase < factor; ++phase) {
+    std::optional<Operand> sum;
+    for (std::int64_t tap = phase * taps.count; tap < (phase + 1) * taps.count; ++tap) {
+      const double weight = taps.weights.empty() ? 1 : taps.weights[tap];
+      if (weight == 0) continue;
+      sum = biased(scaled(padded.slice(axis, before[axis] + taps.indices[tap] - middle, x.extent(axis)), weight), sum);
+    }
+    phases.push_back(*sum);
+  }
+  return stack(phases, axis + 1).reshape_axes(axis, axis + 2, {target.extent});
+}
+
+// As source_position, computed in the run.
+Operand positions_in_the_run(const Operand& x, const ResizedAxis& target, Mapping mapping) {
+  const Operand from = as_operand(x.builder(), x.extent(target.axis), Type::f32);
+  const Operand to = as_operand(x.builder(), target.extent, Type::f32);
+  const Operand scale = target.scale ? to.scalar(*target.scale) : to / from;
+  const Operand i = iota(x.builder(), target.extent, Type::f32);
+  const Operand centre = (i + 0.5) / scale;
+  switch (mapping) {
+    case Mapping::half_pixel: return centre - 0.5;
+    case Mapping::half_pixel_symmetric: return centre + (from - to / scale) / 2 - 0.5;
+    case Mapping::half_pixel_or_first: return select(less(1, to), centre - 0.5, 0);
+    case Mapping::half_pixel_unshifted: return centre;
+    case Mapping::asymmetric: return i / scale;
+    default: return i * (from - 1) / maximum(to - 1, 1);
+  }
+}
+
+Operand resize_varying(const Operand& x, const ResizedAxis& target, const ResizeMethod& method) {
+  const std::optional<Extent> factor = exact_quotient(target.extent, x.extent(target.axis));
+  const bool is_whole = factor && factor->is_fixed() && target.scale.value_or(*factor) == static_cast<double>(*factor);
+  const bool is_cropped = method.mapping == Mapping::crop && (target.crop_start != 0 || target.crop_end != 1);
+  if (is_whole && *factor == 1 && !is_cropped) return x;
+  if (method.mapping == Mapping::crop || (method.antialias && !is_whole)) {
+    (target.extent.is_fixed() ? x.extent(target.axis) : target.extent).refuse();
+  }
+  constexpr std::int64_t most_phases = 8;
+  const bool repeats = method.interpolation == Interpolation::nearest && method.mapping == Mapping::asymmetric &&
+                       method.rounding == Rounding::floor;
+  if (is_whole && (repeats || *factor <= most_phases) && method.mapping != Mapping::align_corners &&
+      !method.exclude_outside) {
+    return enlarge(x, target, *factor, method);
+  }
+  return interpolate(x, target.axis, positions_in_the_run(x, target, method.mapping), method);
+}
+
 }  // namespace
 
 Operand resize(const Operand& x, const ResizedAxis& target, const ResizeMethod& method) {
+  if (!target.extent.is_fixed() || !x.extent(target.axis).is_fixed()) return resize_varying(x, target, method);
   Builder& builder = x.builder();
   std::vector<double> positions(table_size(builder, {target.extent}));
   if (positions.empty()) return x.slice(target.axis, 0, 0);
@@ -98,9 +177,7 @@ Operand resize(const Operand& x, const ResizedAxis& target, const ResizeMethod& 
   if (line.scale == 1 && from == to && !cropped) return x;
 
   for (double i = 0; double& position : positions) position = source_position(i++, line, target, method.mapping);
-  const Taps taps = method.interpolation == Interpolation::nearest ? nearest_taps(positions, line, method.rounding)
-                                                                   : filter_taps(builder, positions, line, method);
-  const Operand result = x.sibling(resample(builder, x, target.axis, taps));
+  const Operand result = x.sibling(resample(builder, x, target.axis, taps_at(builder, positions, line, method)));
   if (!cropped) return result;
   const Operand inside = tabulate(builder, Type::boolean, {target.extent}, [&](std::int64_t i) {
     const double position = positions[static_cast<std::size_t>(i)];

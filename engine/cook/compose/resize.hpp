@@ -31,7 +31,7 @@ struct ResizeMethod {
 
 struct ResizedAxis {
   std::int64_t axis;
-  std::int64_t extent;
+  Extent extent;
   std::optional<double> scale;          // The ratio of the extents, if empty.
   double crop_start = 0, crop_end = 1;  // As fractions of the input.
 };

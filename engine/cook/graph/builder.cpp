@@ -1,22 +1,19 @@
 // The builder's core: values, nodes, folding and the scopes of repeats.
-//
-// Nothing here or in the conveniences treats an extent of 1 specially, except to skip a Reshape. So the imports of a
-// model at several batch sizes match node for node, which is how the cook finds the rows.
 #include "engine/cook/graph/builder.hpp"
 
 #include <algorithm>
-#include <deque>
-#include <set>
-#include <unordered_map>
 
-#include "engine/cook/graph/fold.hpp"
+#include "engine/cook/graph/builder_state.hpp"
+#include "engine/cook/graph/op_extents.hpp"
 #include "engine/cook/graph/shortcuts.hpp"
 #include "engine/cook/graph/trim.hpp"
 
 namespace jink::graph {
 namespace {
 
-constexpr std::size_t none = static_cast<std::size_t>(-1);
+[[noreturn]] void fail_on_nodes(const Limits& limits) {
+  fail(Limit::nodes, "the graph has more nodes than the limit of {}", limits.nodes);
+}
 
 bool is_empty(const ValueInfo& value) { return std::ranges::count(value.shape, Extent(0)) > 0; }
 
@@ -28,150 +25,127 @@ bool is_compact(Arguments inputs) {
 
 }  // namespace
 
-struct Builder::State {
-  struct Origin {
-    std::size_t node = none;
-    std::size_t scope = 0;  // Where it is visible.
-  };
+Value Builder::State::add_value(ValueInfo info, Origin origin) {
+  // Folded nodes leave only values, and are bounded here.
+  if (std::ssize(values) / 8 > limits.nodes) fail_on_nodes(limits);
+  values.push_back(std::move(info));
+  origins.push_back(origin);
+  return static_cast<Value>(values.size() - 1);
+}
 
-  // The graph itself, or the body of a repeat.
-  struct Scope {
-    std::vector<std::size_t> nodes;  // In order. A repeat's begin with its RepeatBegin.
-    std::int64_t iterations = 1;     // Counting the repeats around it.
-    bool open = true;
-  };
-
-  Limits limits;
-  FoldBudget budget;
-  std::shared_ptr<FoldCache> cache;
-
-  std::string name;
-  std::deque<ValueInfo> values;
-  std::vector<Origin> origins;  // One per value.
-  std::deque<Node> nodes;
-  std::vector<Port> inputs;
-  std::vector<std::string> notes;
-  std::vector<Scope> scopes{1};
-  std::vector<std::size_t> open_scopes{0};  // Outermost first, which is also ascending.
-  std::unordered_map<Value, Tensor> required;
-  std::uint32_t draws = 0;
-
-  const ValueInfo& at(Value value) const { return values.at(index_of(value)); }
-
-  Value add_value(ValueInfo info, Origin origin) {
-    // Folded nodes leave only values, and are bounded here.
-    if (std::ssize(values) / 8 > limits.nodes) fail_on_nodes();
-    values.push_back(std::move(info));
-    origins.push_back(origin);
-    return static_cast<Value>(values.size() - 1);
+// The innermost scope that one of the values belongs to.
+std::size_t Builder::State::scope_of(const Values& arguments) const {
+  std::size_t scope = 0;
+  for (const Value argument : arguments) {
+    const std::size_t own = origins.at(index_of(argument)).scope;
+    if (!scopes[own].open) fail(Fault::invalid_model, "a value of a loop's body is used outside the loop");
+    scope = std::max(scope, own);
   }
+  return scope;
+}
 
-  Value add_constant(Tensor tensor) { return add_value({tensor.type(), tensor.shape(), std::move(tensor)}, {}); }
-
-  [[noreturn]] void fail_on_nodes() const {
-    fail(Limit::nodes, "the graph has more nodes than the limit of {}", limits.nodes);
+void Builder::State::open_scope(const RepeatBegin& begin) {
+  const std::int64_t outer = scopes[open_scopes.back()].iterations;
+  if (std::ssize(open_scopes) > limits.nesting) {
+    fail(Limit::nesting, "loops are nested deeper than the limit of {}", limits.nesting);
   }
+  if (begin.count.most() > limits.repeat_count / outer) {
+    fail(Limit::repeat_count, "a loop of {} iterations passes the limit of {} in all", begin.count.most(),
+         limits.repeat_count);
+  }
+  open_scopes.push_back(scopes.size());
+  scopes.push_back({{}, outer * begin.count.most()});
+}
 
-  // The innermost scope that one of the values belongs to.
-  std::size_t scope_of(const Values& arguments) const {
-    std::size_t scope = 0;
-    for (const Value argument : arguments) {
-      const std::size_t own = origins.at(index_of(argument)).scope;
-      if (!scopes[own].open) fail(Fault::invalid_model, "a value of a loop's body is used outside the loop");
+void Builder::State::close_scope(const RepeatEnd& end, const Values& results) {
+  if (open_scopes.size() == 1) fail(Fault::invalid_model, "a repeat ends that has not begun");
+  Scope& body = scopes[open_scopes.back()];
+  const Node& first = nodes[body.nodes.front()];
+  if (first.op != Op{RepeatBegin{end.count, end.carried, end.exit}})
+    fail(Fault::invalid_model, "a repeat's ends differ");
+  for (int i = 0; i < end.carried; ++i) {
+    const ValueInfo &before = at(first.inputs[i]), &after = at(results[i]);
+    if (before.type == after.type && before.shape == after.shape) continue;
+    fail(Fault::unsupported, "a loop carries a value that changes from {} {} to {} {}", name_of(before.type),
+         to_string(before.shape), name_of(after.type), to_string(after.shape));
+  }
+  body.open = false;
+  open_scopes.pop_back();
+  std::vector<std::size_t>& outer = scopes[open_scopes.back()].nodes;
+  outer.insert(outer.end(), body.nodes.begin(), body.nodes.end());
+  body.nodes = {};
+}
+
+// A node goes to the outermost scope that has its inputs, so a loop never repeats what does not change.
+Values Builder::State::add_node(Op op, Values arguments, std::vector<ValueInfo> results) {
+  if (std::ssize(nodes) >= limits.nodes) fail_on_nodes(limits);
+  std::size_t scope = scope_of(arguments);
+  for_each_extent(op, [&](const Extent& extent) {
+    for (const Length& length : lengths_in(extent)) {
+      const std::size_t own = length_scopes[length.index];
+      if (!scopes[own].open) fail(Fault::unsupported, "a loop gives a value whose shape changes from pass to pass");
       scope = std::max(scope, own);
     }
-    return scope;
-  }
+  });
+  const auto* begin = std::get_if<RepeatBegin>(&op);
+  const auto* end = std::get_if<RepeatEnd>(&op);
+  if (begin) open_scope(*begin);
+  if (end) close_scope(*end, arguments);
+  if (begin || end || std::holds_alternative<Random>(op)) scope = open_scopes.back();
 
-  void open_scope(const RepeatBegin& begin) {
-    const std::int64_t outer = scopes[open_scopes.back()].iterations;
-    if (std::ssize(open_scopes) > limits.nesting) {
-      fail(Limit::nesting, "loops are nested deeper than the limit of {}", limits.nesting);
+  if (const Length* length = defined_length(op)) length_scopes[length->index] = scope;
+
+  Origin origin{.node = nodes.size(), .scope = scope};
+  for (const Value argument : arguments) {
+    const std::size_t input = origins[index_of(argument)].input;
+    if (input != none && (origin.input == none || is_float(at(inputs[origin.input].value).type))) origin.input = input;
+  }
+  Values outputs;
+  for (ValueInfo& result : results) outputs.push_back(add_value(std::move(result), origin));
+  scopes[scope].nodes.push_back(nodes.size());
+  nodes.push_back({std::move(op), std::move(arguments), outputs, name});
+  return outputs;
+}
+
+// The inputs of the Dequantize that gives the value, if they are constants.
+const Values* Builder::State::quantized_parts(Value value) const {
+  const std::size_t node = origins[index_of(value)].node;
+  if (node == none || !std::holds_alternative<Dequantize>(nodes[node].op)) return nullptr;
+  const Values& parts = nodes[node].inputs;
+  return std::ranges::all_of(parts, [&](Value part) { return at(part).constant.has_value(); }) ? &parts : nullptr;
+}
+
+std::optional<std::vector<Tensor>> Builder::State::fold(const Op& op, Arguments arguments,
+                                                        std::span<const ValueInfo> results) {
+  if (arguments.empty() || !std::ranges::all_of(arguments, [](auto* each) { return each->constant.has_value(); })) {
+    return std::nullopt;
+  }
+  if (std::holds_alternative<Reshape>(op) && is_fixed(op))
+    return {{arguments[0]->constant->reshaped(results[0].shape)}};
+  if (std::holds_alternative<Dequantize>(op) && is_compact(arguments)) return std::nullopt;
+  if (!budget.spend(op, arguments, results)) return std::nullopt;
+  return cache->fold(op, arguments, results);
+}
+
+std::pair<std::set<std::size_t>, std::vector<std::string>> Builder::State::ancestry(Value value) const {
+  std::set<std::size_t> ancestors;
+  std::set<Value> leaves;
+  for (Values pending{value}; !pending.empty();) {
+    const Value next = pending.back();
+    pending.pop_back();
+    const std::size_t node = origins[index_of(next)].node;
+    if (node == none) {
+      leaves.insert(next);
+    } else if (ancestors.insert(node).second) {
+      pending.insert(pending.end(), nodes[node].inputs.begin(), nodes[node].inputs.end());
     }
-    if (begin.count > limits.repeat_count / outer) {
-      fail(Limit::repeat_count, "a loop of {} iterations passes the limit of {} in all", begin.count,
-           limits.repeat_count);
-    }
-    open_scopes.push_back(scopes.size());
-    scopes.push_back({{}, outer * begin.count});
   }
-
-  void close_scope(const RepeatEnd& end, const Values& results) {
-    if (open_scopes.size() == 1) fail(Fault::invalid_model, "a repeat ends that has not begun");
-    Scope& body = scopes[open_scopes.back()];
-    const Node& first = nodes[body.nodes.front()];
-    if (first.op != Op{RepeatBegin{end.count, end.carried}}) fail(Fault::invalid_model, "a repeat's ends differ");
-    for (int i = 0; i < end.carried; ++i) {
-      const ValueInfo &before = at(first.inputs[i]), &after = at(results[i]);
-      if (before.type == after.type && before.shape == after.shape) continue;
-      fail(Fault::unsupported, "a loop carries a value that changes from {} {} to {} {}", name_of(before.type),
-           to_string(before.shape), name_of(after.type), to_string(after.shape));
-    }
-    body.open = false;
-    open_scopes.pop_back();
-    std::vector<std::size_t>& outer = scopes[open_scopes.back()].nodes;
-    outer.insert(outer.end(), body.nodes.begin(), body.nodes.end());
-    body.nodes = {};
+  std::vector<std::string> names;
+  for (const Port& input : inputs) {
+    if (leaves.contains(input.value)) names.push_back(input.name);
   }
-
-  // A node goes to the outermost scope that has its inputs, so a loop never repeats what does not change.
-  Values add_node(Op op, Values arguments, std::vector<ValueInfo> results) {
-    if (std::ssize(nodes) >= limits.nodes) fail_on_nodes();
-    std::size_t scope = scope_of(arguments);
-    const auto* begin = std::get_if<RepeatBegin>(&op);
-    const auto* end = std::get_if<RepeatEnd>(&op);
-    if (begin) open_scope(*begin);
-    if (end) close_scope(*end, arguments);
-    if (begin || end || std::holds_alternative<Random>(op)) scope = open_scopes.back();
-
-    Values outputs;
-    for (ValueInfo& result : results) outputs.push_back(add_value(std::move(result), {nodes.size(), scope}));
-    scopes[scope].nodes.push_back(nodes.size());
-    nodes.push_back({std::move(op), std::move(arguments), outputs, name});
-    return outputs;
-  }
-
-  // The inputs of the Dequantize that gives the value, if they are constants.
-  const Values* quantized_parts(Value value) const {
-    const std::size_t node = origins[index_of(value)].node;
-    if (node == none || !std::holds_alternative<Dequantize>(nodes[node].op)) return nullptr;
-    const Values& parts = nodes[node].inputs;
-    return std::ranges::all_of(parts, [&](Value part) { return at(part).constant.has_value(); }) ? &parts : nullptr;
-  }
-
-  std::optional<std::vector<Tensor>> fold(const Op& op, Arguments arguments, std::span<const ValueInfo> results) {
-    if (arguments.empty() || !std::ranges::all_of(arguments, [](auto* each) { return each->constant.has_value(); })) {
-      return std::nullopt;
-    }
-    if (std::holds_alternative<Reshape>(op)) return {{arguments[0]->constant->reshaped(results[0].shape)}};
-    if (std::holds_alternative<Dequantize>(op) && is_compact(arguments)) return std::nullopt;
-    if (!budget.spend(op, arguments, results)) return std::nullopt;
-    return cache->fold(op, arguments, results);
-  }
-
-  // The nodes that a value depends on, in the order of their making, and the graph's inputs among what they read.
-  std::pair<std::set<std::size_t>, std::vector<std::string>> ancestry(Value value) const {
-    std::set<std::size_t> ancestors;
-    std::set<Value> leaves;
-    for (Values pending{value}; !pending.empty();) {
-      const Value next = pending.back();
-      pending.pop_back();
-      const std::size_t node = origins[index_of(next)].node;
-      if (node == none) {
-        leaves.insert(next);
-      } else if (ancestors.insert(node).second) {
-        pending.insert(pending.end(), nodes[node].inputs.begin(), nodes[node].inputs.end());
-      }
-    }
-    std::vector<std::string> names;
-    for (const Port& input : inputs) {
-      if (leaves.contains(input.value)) names.push_back(input.name);
-    }
-    return {std::move(ancestors), std::move(names)};
-  }
-
-  Tensor compute(Value value, std::string_view what);
-};
+  return {std::move(ancestors), std::move(names)};
+}
 
 Tensor Builder::State::compute(Value value, std::string_view what) {
   const auto [ancestors, names] = ancestry(value);
@@ -188,6 +162,9 @@ Tensor Builder::State::compute(Value value, std::string_view what) {
   std::unordered_map<Value, ValueInfo> known;
   for (const std::size_t index : ancestors) {
     const Node& node = nodes[index];
+    for_each_extent(node.op, [](const Extent& extent) {
+      if (!extent.is_fixed()) extent.refuse();
+    });
     if (node.inputs.empty() || std::holds_alternative<RepeatBegin>(node.op) ||
         std::holds_alternative<RepeatEnd>(node.op)) {
       fail(Fault::unsupported, "{} must be known while cooking, and depends on a random draw or a loop", what);
@@ -208,9 +185,11 @@ Tensor Builder::State::compute(Value value, std::string_view what) {
   return *known.at(value).constant;
 }
 
-Builder::Builder(const Limits& limits, std::shared_ptr<FoldCache> cache)
+Builder::Builder(const Limits& limits, std::shared_ptr<FoldCache> cache, LengthOptions length_options)
     : state_(
-          new State{limits, FoldBudget(limits.fold_bytes), cache ? std::move(cache) : std::make_shared<FoldCache>()}) {}
+          new State{limits, FoldBudget(limits.fold_bytes), cache ? std::move(cache) : std::make_shared<FoldCache>()}) {
+  state_->length_options = std::move(length_options);
+}
 
 Builder::~Builder() = default;
 
@@ -224,7 +203,7 @@ void Builder::note(std::string text) {
 
 Value Builder::input(std::string name, Type type, Shape shape) {
   check_size(type, shape, limits());
-  const Value value = state_->add_value({type, std::move(shape)}, {});
+  const Value value = state_->add_value({type, std::move(shape)}, {.input = state_->inputs.size()});
   state_->inputs.push_back({std::move(name), value});
   return value;
 }
@@ -242,6 +221,8 @@ Graph Builder::finish(std::vector<Port> outputs) {
   for (const Port& output : outputs) state_->scope_of({output.value});
   Graph graph{{state_->values.begin(), state_->values.end()}, {}, state_->inputs, std::move(outputs)};
   graph.notes = state_->notes;
+  graph.lengths = state_->lengths;
+  graph.conditions = state_->conditions;
   graph.nodes.reserve(state_->nodes.size());
   for (const std::size_t node : state_->scopes[0].nodes) graph.nodes.push_back(state_->nodes[node]);
   trim(graph);
@@ -284,7 +265,7 @@ Values Builder::add(Op op, Values inputs) {
   }
 
   Values outputs;
-  if (is_empty(results[0])) {
+  if (std::ranges::all_of(results, is_empty)) {
     for (const ValueInfo& each : results) outputs.push_back(state_->add_constant({each.type, each.shape, nullptr}));
     return outputs;
   }
@@ -295,7 +276,10 @@ Values Builder::add(Op op, Values inputs) {
     for (Tensor& tensor : *tensors) outputs.push_back(state_->add_constant(std::move(tensor)));
     return outputs;
   }
-  if (const Values* parts = inputs.size() == 1 ? state_->quantized_parts(inputs[0]) : nullptr) {
+  if (!state_->varying_elements.empty()) {
+    if (const std::optional<Value> known = fold_lengths(*this, op, inputs, results[0])) return {*known};
+  }
+  if (const Values* parts = inputs.size() == 1 && is_fixed(op) ? state_->quantized_parts(inputs[0]) : nullptr) {
     if (const std::optional<Value> rearranged = rearrange_quantized(*this, op, *parts)) return {*rearranged};
   }
   return state_->add_node(std::move(op), std::move(inputs), std::move(results));

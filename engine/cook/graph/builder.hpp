@@ -2,6 +2,8 @@
 //
 // Every method checks its arguments and throws an Error that says what does not fit, so a loader may pass a file's
 // numbers straight in. Axes may be negative. Inputs broadcast as in NumPy, aligned from the right.
+//
+// Where two extents must be equal and only some lengths make them so, the conveniences add a condition to the graph.
 #pragma once
 
 #include <functional>
@@ -25,12 +27,19 @@ struct Window {
   Window completed(std::size_t axes) const;  // Checked, and with no field left empty.
 };
 
+struct LengthOptions {
+  std::int64_t bound = 0;  // The most for a length that the data decide, where the graph does not say. 0 for none.
+
+  // Is told where a condition leaves an input's length only one value, in terms of the others. It may throw.
+  std::function<void(const Length& length, const Extent& value)> on_solved;
+};
+
 class FoldCache;
 
 class Builder {
  public:
   // Builders that share a `cache` fold the same weights only once.
-  explicit Builder(const Limits& limits = {}, std::shared_ptr<FoldCache> cache = {});
+  explicit Builder(const Limits& limits = {}, std::shared_ptr<FoldCache> cache = {}, LengthOptions length_options = {});
   ~Builder();
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
@@ -64,6 +73,9 @@ class Builder {
   // Adds any op, which must be in the form that ops.hpp describes. The rest of the methods are conveniences over it.
   // Inside a repeat, a node that reads nothing of the repeat's own is placed before it.
   Values add(Op op, Values inputs);
+
+  // The same, once the inputs' extents have been made to agree by conditions.
+  Values add_agreeing(Op op, Values inputs);
 
   Value reshape(Value x, Shape shape);  // One extent may be -1.
   Value transpose(Value x, Ints order);
@@ -107,6 +119,10 @@ class Builder {
   Value gather_elements(Value data, Value indices, std::int64_t axis);
   Value scatter(Value data, Value indices, Value updates, std::int64_t axis, Function combine = Function::copy);
 
+  // The indices, behind a check that fails the run where one is outside an axis of this extent. There is no check if
+  // none can be. With `from_front`, the negative ones become positive.
+  Value checked_indices(Value indices, const Extent& extent, bool from_front = false);
+
   Value random(Distribution distribution, Shape shape);  // Draws are numbered in the order of these calls.
 
   // Runs `body` `count` times. It is called once, with the carried values and one slice along axis 0 of each scanned
@@ -115,8 +131,49 @@ class Builder {
   using Body = std::function<Values(const Values& carried, const Values& slices)>;
   Values repeat(const Extent& count, const Values& carried, const Values& scanned, const Body& body);
 
- private:
+  // The same, where the first carried value is a bool scalar and the loop ends once that is false. Without a count, to
+  // go on past the bound is an error of the run. The body gets the number of the pass as its one slice.
+  Values repeat_while(const std::optional<Extent>& count, const Values& carried, const Body& body);
+
+  // The values of the side that a bool scalar chooses in the run. Their extents may differ, and their ranks may not.
+  // Checks and conditions within a side hold only where it is taken, and to take one that is invalid is an error.
+  using Side = std::function<Values()>;
+  Values branch(Value condition, const Side& if_true, const Side& if_false);
+
+  // ---- Lengths ----
+
+  // Gives the length the next index.
+  Length declare_length(Length length);
+
+  // These fail at once where no lengths can satisfy them. `reason` completes "because ...".
+  void require_equal(const Extent& a, const Extent& b, std::string_view reason);
+  void require_at_most(const Extent& a, const Extent& b, std::string_view reason);
+  void add_condition(Condition condition);
+  const std::vector<Condition>& conditions() const;
+
+  // x with this extent, which a condition makes equal to its own.
+  Value with_extent(Value x, int axis, const Extent& extent);
+
+  Value measure(Shape shape, Extents values, Type type = Type::i64);  // Extents as data.
+  Value iota(const Extent& count);                                    // 0, 1, 2... in i64.
+
+  // The elements of a small value, if they are whole and follow from constants and lengths.
+  std::optional<Extents> find_extents(Value value) const;
+
+  // The same for a value that is used as sizes, called `what` in errors. Those that the data decide become lengths.
+  Extents require_extents(Value value, std::string_view what);
+
+  // The length that an integer of the run gives. Its bound is `most`, or else the graph's, or else the options'.
+  Extent new_length(Value number, std::string_view what, std::optional<std::int64_t> most = {});
+
+  Value true_positions(Value flags);  // The flat positions of the true ones, as i64 [a new length].
+
   struct State;
+
+ private:
+  Extent switch_of(Value condition);  // A bool scalar as a length of 0 or 1.
+  friend std::optional<Value> fold_lengths(Builder&, const Op&, const Values&, const ValueInfo&);
+
   std::unique_ptr<State> state_;
 };
 

@@ -4,6 +4,7 @@
 #include "engine/cook/graph/builder.hpp"
 #include "engine/cook/graph/f64_functions.hpp"
 #include "engine/cook/graph/infer.hpp"
+#include "engine/cook/graph/shortcuts.hpp"
 
 namespace jink::graph {
 namespace {
@@ -12,7 +13,7 @@ Value add_broadcasting(Builder& builder, Op op, Values inputs) {
   std::size_t rank = 0;
   for (const Value input : inputs) rank = std::max(rank, builder.shape(input).size());
   for (Value& input : inputs) input = builder.with_rank(input, rank);
-  return builder.add(std::move(op), std::move(inputs))[0];
+  return builder.add_agreeing(std::move(op), std::move(inputs))[0];
 }
 
 Ints sorted_axes(const Builder& builder, Value x, std::span<const std::int64_t> axes) {
@@ -23,11 +24,28 @@ Ints sorted_axes(const Builder& builder, Value x, std::span<const std::int64_t> 
   return sorted;
 }
 
+// A step that reads an empty tensor writes nothing, so where `count` may be 0 the result of no elements is put in.
+Value unless_empty(Builder& builder, Value result, const Extent& count, double of_nothing) {
+  if (count.is_fixed() || count.least() > 0) return result;
+  const Value has_elements = builder.measure({}, {minimum(count, 1)}, Type::boolean);
+  return builder.apply(Function::select, has_elements, result, builder.scalar(builder.type(result), of_nothing));
+}
+
+// A window must have a place, unless the axis itself may be empty.
+void require_room(Builder& builder, Value x, Value result) {
+  for (int axis = 0; axis < builder.rank(x); ++axis) {
+    if (builder.shape(x)[axis].least() < 1) continue;
+    builder.require_at_most(1, builder.shape(result)[axis], "its window must fit the input at least once");
+  }
+}
+
 // Both have rank 2 or more.
 Value multiply_matrices(Builder& builder, Value a, Value b, bool transposed) {
-  if (builder.type(a) == Type::f32) return add_broadcasting(builder, MatMul{transposed}, {a, b});
+  if (builder.type(a) == Type::f32) {
+    return unless_empty(builder, add_broadcasting(builder, MatMul{transposed}, {a, b}), builder.shape(a).back(), 0);
+  }
   if (!transposed) b = builder.move_axis(b, -1, -2);
-  if (builder.shape(a).back() != builder.shape(b).back()) {
+  if (never_equal(builder.shape(a).back(), builder.shape(b).back())) {
     fail(Fault::invalid_model, "cannot multiply rows of {} by columns of {}", builder.shape(a).back(),
          builder.shape(b).back());
   }
@@ -43,7 +61,7 @@ Window Window::completed(std::size_t axes) const {
   const auto complete = [&](auto& list, std::int64_t usual, std::int64_t least, const char* what) {
     if (list.empty()) list.assign(axes, usual);
     if (list.size() != axes) fail(Fault::invalid_model, "{} needs {} entries, not {}", what, axes, to_string(list));
-    for (const std::int64_t number : list) check_range(number, least, what);
+    for (const auto& number : list) check_range(number, least, what);
   };
   complete(window.strides, 1, 1, "a stride");
   complete(window.dilations, 1, 1, "a dilation");
@@ -103,23 +121,31 @@ Value Builder::conv(Value x, Value weights, std::optional<Value> bias, const Win
   full.after.insert(full.after.begin(), 2, 0);
   Values inputs{pad(x, full.before, full.after), weights};
   if (bias) inputs.push_back(*bias);
-  return add(Conv{.strides = full.strides,
-                  .dilations = full.dilations,
-                  .groups = groups,
-                  .epilogue = {.bias = bias.has_value()},
-                  .has_gaps = has_gaps},
-             std::move(inputs))[0];
+  const Value result = add_agreeing(Conv{.strides = full.strides,
+                                         .dilations = full.dilations,
+                                         .groups = groups,
+                                         .epilogue = {.bias = bias.has_value()},
+                                         .has_gaps = has_gaps},
+                                    std::move(inputs))[0];
+  require_room(*this, x, result);
+  return result;
 }
 
 Value Builder::pool(Reduction reduction, Value x, const Ints& size, const Window& window, double fill) {
   const Window full = window.completed(shape(x).size());
-  return add(Pool{reduction, size, full.strides, full.dilations}, {pad(x, full.before, full.after, fill)})[0];
+  const Value result =
+      add(Pool{reduction, size, full.strides, full.dilations}, {pad(x, full.before, full.after, fill)})[0];
+  require_room(*this, x, result);
+  return result;
 }
 
 Value Builder::reduce(Reduction reduction, Value x, std::span<const std::int64_t> axes, bool keep_axes) {
   if (axes.empty()) return x;
   const Ints sorted = sorted_axes(*this, x, axes);
-  const Value reduced = add(Reduce{reduction, sorted}, {x})[0];
+  Extent count = 1;
+  for (const std::int64_t axis : sorted) count *= shape(x)[axis];
+  const Value reduced =
+      unless_empty(*this, add(Reduce{reduction, sorted}, {x})[0], count, identity_of(reduction, type(x)));
   return keep_axes ? reduced : squeeze(reduced, sorted);
 }
 
@@ -138,6 +164,9 @@ Value Builder::accumulate(Reduction reduction, Value x, std::int64_t axis) {
 }
 
 Builder::Ranked Builder::top_k(Value x, std::int64_t axis, const Extent& k, bool largest) {
+  if (!k.is_fixed() || !shape(x)[this->axis(x, axis)].is_fixed()) {
+    require_at_most(k, shape(x)[this->axis(x, axis)], "it takes that many of the best");
+  }
   const Values outputs = add(TopK{this->axis(x, axis), k, largest}, {x});
   return {outputs[0], outputs[1]};
 }

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "engine/cook/graph/builder.hpp"
+#include "engine/cook/graph/builder_state.hpp"
 #include "engine/cook/graph/infer.hpp"
 
 namespace jink::graph {
@@ -64,34 +64,59 @@ Values pass_through(Builder& builder, const Op& op, Values values, Blank blank) 
   return values;
 }
 
+// The next value of a carried one, in the same shape.
+Value carried_on(Builder& builder, Value next, const Shape& shape) {
+  if (builder.shape(next).size() != shape.size() ||
+      !std::ranges::equal(builder.shape(next), shape, std::not_fn(never_equal))) {
+    fail(Fault::unsupported, "a loop carries a value whose shape changes from {} to {}", to_string(shape),
+         to_string(builder.shape(next)));
+  }
+  for (int axis = 0; axis < std::ssize(shape); ++axis) next = builder.with_extent(next, axis, shape[axis]);
+  return next;
+}
+
+Values loop(Builder& builder, RepeatBegin begin, const Values& carried, const Values& scanned,
+            const Builder::Body& body) {
+  begin.carried = static_cast<int>(std::ranges::count_if(carried, [&](Value x) { return !is_empty(builder, x); }));
+  Values outer = carried;
+  outer.insert(outer.end(), scanned.begin(), scanned.end());
+  const Values inner = pass_through(builder, begin, outer, [&](std::size_t i) {
+    return i < carried.size() ? outer[i] : blank_slice(builder, outer[i]);
+  });
+
+  const auto first_slice = inner.begin() + std::ssize(carried);
+  Values results = call(body, {inner.begin(), first_slice}, {first_slice, inner.end()});
+  for (std::size_t i = 0; i < carried.size(); ++i)
+    results[i] = carried_on(builder, results[i], builder.shape(carried[i]));
+  const Extent passes = begin.exit ? Extent(begin.exit->passes) : begin.count;
+  return pass_through(builder, RepeatEnd{begin.count, begin.carried, begin.exit}, results, [&](std::size_t i) {
+    return i < carried.size() ? carried[i] : blank_stack(builder, results[i], passes);
+  });
+}
+
 }  // namespace
 
 Values Builder::repeat(const Extent& count, const Values& carried, const Values& scanned, const Body& body) {
   check_range(count, 0, "a loop's number of iterations");
-  for (const Value value : scanned) {
-    if (rank(value) > 0 && shape(value)[0] == count) continue;
-    fail(Fault::invalid_model, "cannot scan {} in {} iterations", to_string(shape(value)), count);
+  Values sequences = scanned;
+  for (Value& value : sequences) {
+    if (rank(value) == 0 || never_equal(shape(value)[0], count)) {
+      fail(Fault::invalid_model, "cannot scan {} in {} iterations", to_string(shape(value)), count);
+    }
+    value = with_extent(value, 0, count);
   }
-  if (count == 0) return never(*this, carried, scanned, body);
-  if (count == 1) return once(*this, carried, scanned, body);
+  if (count == 0) return never(*this, carried, sequences, body);
+  if (count == 1) return once(*this, carried, sequences, body);
+  return loop(*this, {.count = count}, carried, sequences, body);
+}
 
-  const auto held = static_cast<int>(std::ranges::count_if(carried, [&](Value x) { return !is_empty(*this, x); }));
-  Values outer = carried;
-  outer.insert(outer.end(), scanned.begin(), scanned.end());
-  const Values inner = pass_through(*this, RepeatBegin{count, held}, outer, [&](std::size_t i) {
-    return i < carried.size() ? outer[i] : blank_slice(*this, outer[i]);
-  });
-
-  const auto first_slice = inner.begin() + std::ssize(carried);
-  const Values results = call(body, {inner.begin(), first_slice}, {first_slice, inner.end()});
-  for (std::size_t i = 0; i < carried.size(); ++i) {
-    if (shape(results[i]) == shape(carried[i])) continue;
-    fail(Fault::unsupported, "a loop carries a value whose shape changes from {} to {}", to_string(shape(carried[i])),
-         to_string(shape(results[i])));
-  }
-  return pass_through(*this, RepeatEnd{count, held}, results, [&](std::size_t i) {
-    return i < carried.size() ? carried[i] : blank_stack(*this, results[i], count);
-  });
+Values Builder::repeat_while(const std::optional<Extent>& count, const Values& carried, const Body& body) {
+  if (count == Extent(0)) return repeat(0, carried, {iota(0)}, body);
+  if (!count && state_->length_options.bound == 0) state_->ask_for_bound(carried[0], "the number of its passes");
+  const Extent most = count.value_or(state_->length_options.bound);
+  const Length passes = declare_length({.name = "passes of " + state_->name, .most = most.most(), .from_data = true});
+  const LoopExit exit{.passes = passes, .must_be_taken = !count};
+  return loop(*this, {.count = most, .exit = exit}, carried, {iota(most)}, body);
 }
 
 }  // namespace jink::graph

@@ -11,19 +11,26 @@ namespace {
 
 Slice whole(const Shape& shape) { return {Ints(shape.size(), 0), Ints(shape.size(), 1), shape}; }
 
-bool all_zero(const Ints& amounts) { return std::ranges::count(amounts, 0) == std::ssize(amounts); }
+bool all_zero(const Extents& amounts) { return std::ranges::count(amounts, Extent(0)) == std::ssize(amounts); }
 
 }  // namespace
 
 Value Builder::reshape(Value x, Shape shape) {
+  if (shape == this->shape(x)) return x;
+  const Extent count = element_count(this->shape(x));
+  const auto refuse = [&] {
+    fail(Fault::invalid_model, "cannot reshape {} to {}", to_string(this->shape(x)), to_string(shape));
+  };
   if (const auto open = std::ranges::find(shape, Extent(-1)); open != shape.end()) {
     *open = 1;
-    const std::int64_t rest = element_count(shape), count = element_count(this->shape(x));
+    const Extent rest = element_count(shape);
     *open = -1;
-    if (rest == 0 || count % rest != 0) {
-      fail(Fault::invalid_model, "cannot reshape {} to {}", to_string(this->shape(x)), to_string(shape));
-    }
+    if (rest == 0 || (count.is_fixed() && rest.is_fixed() && count % rest != 0)) refuse();
     *open = count / rest;
+  }
+  if (const Extent other = element_count(shape); other != count) {
+    if (never_equal(other, count)) refuse();
+    require_equal(count, other, fmt::format("it reshapes {} to {}", to_string(this->shape(x)), to_string(shape)));
   }
   return shape == this->shape(x) ? x : add(Reshape{std::move(shape)}, {x})[0];
 }
@@ -47,8 +54,9 @@ Value Builder::squeeze(Value x, std::span<const std::int64_t> axes) {
   Shape target = shape(x);
   for (const std::int64_t each : axes) {
     Extent& extent = target[axis(x, each)];
-    if (extent > 1 || extent == 0)
-      fail(Fault::invalid_model, "cannot squeeze axis {} of {}", each, to_string(shape(x)));
+    if (extent == -1) continue;
+    if (never_equal(extent, 1)) fail(Fault::invalid_model, "cannot squeeze axis {} of {}", each, to_string(shape(x)));
+    require_equal(extent, 1, "it squeezes that axis");
     extent = -1;
   }
   std::erase(target, -1);
@@ -73,20 +81,27 @@ Value Builder::slice(Value x, std::int64_t axis, const Extent& start, const Exte
   if (start == 0 && step == 1 && count == shape(x)[index]) return x;
   Slice op = whole(shape(x));
   op.starts[index] = start;
-  op.steps[index] = count > 1 || step == 0 ? step : 1;
+  op.steps[index] = count.most() > 1 || step == 0 ? step : 1;
   op.shape[index] = count;
   return add(std::move(op), {x})[0];
 }
 
 Value Builder::reverse(Value x, std::int64_t axis) {
-  const std::int64_t extent = shape(x)[this->axis(x, axis)];
+  const Extent extent = shape(x)[this->axis(x, axis)];
   return slice(x, axis, extent - 1, extent, -1);
 }
 
 Value Builder::broadcast(Value x, const Shape& shape) {
-  Shape target = broadcast_shapes(this->shape(x), shape);
-  x = with_rank(x, target.size());
-  if (find_constant(x) && this->shape(x) == target) return x;
+  x = with_rank(x, shape.size());
+  Shape wanted = shape;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const Extent& own = this->shape(x)[this->shape(x).size() - wanted.size() + i];
+    if (own == 1 || wanted[i] == 1 || own == wanted[i] || never_equal(own, wanted[i])) continue;
+    require_equal(own, wanted[i], "it expands one to the other");
+    wanted[i] = own;
+  }
+  Shape target = broadcast_shapes(this->shape(x), wanted);
+  if (this->shape(x) == target) return x;
   return add(Broadcast{std::move(target)}, {x})[0];
 }
 
@@ -100,7 +115,7 @@ Value Builder::with_rank(Value x, std::size_t rank) {
 Value Builder::concat(const Values& parts, std::int64_t axis) {
   if (parts.empty()) fail(Fault::invalid_model, "there is nothing to concatenate");
   const int index = this->axis(parts[0], axis);
-  return parts.size() == 1 ? parts[0] : add(Concat{index}, parts)[0];
+  return parts.size() == 1 ? parts[0] : add_agreeing(Concat{index}, parts)[0];
 }
 
 Value Builder::pad(Value x, const Extents& before, const Extents& after, double value) {
@@ -111,13 +126,16 @@ Value Builder::pad(Value x, const Extents& before, const Extents& after, double 
   for (int index = 0; index < rank(x); ++index) {
     check_range(before[index], -max_extent, "the padding");
     check_range(after[index], -max_extent, "the padding");
-    const std::int64_t extent = shape(x)[index], result = extent + before[index] + after[index];
-    if (result < 0)
+    const Extent extent = shape(x)[index], result = extent + before[index] + after[index];
+    if (before[index].least() >= 0 && after[index].least() >= 0) continue;
+    if (result.most() < 0) {
       fail(Fault::invalid_model, "cannot crop more than all of axis {} of {}", index, to_string(shape(x)));
-    const std::int64_t start = std::max<std::int64_t>(-before[index], 0);
-    const std::int64_t kept = std::max<std::int64_t>(minimum(extent, extent + after[index]) - start, 0);
+    }
+    require_at_most(0, result, "it cannot crop more than all of an axis");
+    const Extent start = maximum(-before[index], 0);
+    const Extent kept = maximum(minimum(extent, extent + after[index]) - start, 0);
     x = slice(x, index, start, kept);
-    op.before[index] = std::clamp<std::int64_t>(before[index], 0, result);
+    op.before[index] = minimum(maximum(before[index], 0), result);
     op.after[index] = result - kept - op.before[index];
   }
   return all_zero(op.before) && all_zero(op.after) ? x : add(std::move(op), {x})[0];
@@ -132,7 +150,7 @@ Value Builder::gather_elements(Value data, Value indices, std::int64_t axis) {
 }
 
 Value Builder::scatter(Value data, Value indices, Value updates, std::int64_t axis, Function combine) {
-  return add(Scatter{this->axis(data, axis), combine}, {data, indices, updates})[0];
+  return add_agreeing(Scatter{this->axis(data, axis), combine}, {data, indices, updates})[0];
 }
 
 }  // namespace jink::graph

@@ -29,7 +29,7 @@ class Checker {
     std::vector<const ValueInfo*> inputs;
     for (const Value input : node.inputs) {
       inputs.push_back(&read(input));
-      expect(element_count(inputs.back()->shape) > 0, "it reads an empty tensor");
+      expect(element_count(inputs.back()->shape) != 0, "it reads an empty tensor");
     }
     const std::vector<ValueInfo> outputs = infer(node.op, inputs);
     expect(outputs.size() == node.outputs.size(), "it has the wrong number of outputs");
@@ -38,7 +38,7 @@ class Checker {
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       make(node.outputs[i]);
       expect(same_form(graph_[node.outputs[i]], outputs[i]), "an output has the wrong type or shape");
-      expect(element_count(outputs[i].shape) > 0, "it gives an empty tensor");
+      expect(element_count(outputs[i].shape) != 0, "it gives an empty tensor");
     }
   }
 
@@ -68,7 +68,7 @@ class Checker {
   }
 
   void close(const RepeatEnd& end, const Node& node) {
-    expect(!repeats_.empty() && repeats_.back().begin->op == Op{RepeatBegin{end.count, end.carried}},
+    expect(!repeats_.empty() && repeats_.back().begin->op == Op{RepeatBegin{end.count, end.carried, end.exit}},
            "it ends no repeat of its kind");
     for (int i = 0; i < end.carried; ++i) {
       expect(same_form(graph_[repeats_.back().begin->inputs[i]], graph_[node.inputs[i]]), "a carried value changes");

@@ -133,12 +133,11 @@ Extent Extent::sum(std::int64_t constant, std::vector<Term> terms) {
 }
 
 void Extent::refuse() const {
-  std::string flags;
+  NeedsFixedSize error(fmt::format("this needs a fixed size, and {} varies", *this));
   for (const Length& length : lengths_in(*this)) {
-    if (!length.from_data)
-      flags += fmt::format("{} --dim '{}=SIZE'", flags.empty() ? "; fix it with" : "", length.name);
+    if (!length.from_data) error.remedies.push_back({.option = "dim", .name = length.name});
   }
-  throw NeedsFixedSize(fmt::format("this needs a fixed size, and {} varies{}", *this, flags));
+  throw std::move(error);
 }
 
 Extent add_extents(const Extent& a, const Extent& b) {

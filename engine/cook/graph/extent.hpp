@@ -34,6 +34,9 @@ struct Length {
   std::string name;
   std::int64_t least = 0, most = 0;
   bool from_data = false;  // A step sets it. Otherwise the caller does, with the inputs.
+  bool is_switch = false;  // It is 1 where a branch is taken, and otherwise 0.
+
+  bool operator==(const Length&) const = default;
 };
 
 struct Atom;
@@ -67,7 +70,7 @@ class Extent {
   std::int64_t least() const;
   std::int64_t most() const;
 
-  // Throws NeedsFixedSize, which names the extent and the flags that would fix it.
+  // Throws NeedsFixedSize, with a remedy for each length that --dim could fix.
   [[noreturn]] void refuse() const;
 
  private:

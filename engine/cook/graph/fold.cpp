@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/cook/graph/op_extents.hpp"
 #include "engine/cook/schedule/program.hpp"
 
 namespace jink::graph {
@@ -71,6 +72,7 @@ void FoldBudget::credit(const Tensor& constant) {
 }
 
 bool FoldBudget::spend(const Op& op, Arguments inputs, std::span<const ValueInfo> outputs) {
+  if (inputs.empty() || !is_fixed(op) || defined_length(op)) return false;
   std::int64_t read = 0, written = 0;
   for (const ValueInfo* input : inputs) read += bytes_of(*input);
   for (const ValueInfo& output : outputs) written += bytes_of(output);

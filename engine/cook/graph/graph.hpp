@@ -45,11 +45,17 @@ struct Condition {
   std::string reason;  // Such as "node 'add' joins them".
 };
 
+// An output that is an input's next value. The caller may pass one buffer for both.
+struct StatePorts {
+  std::size_t input, output;
+};
+
 struct Graph {
   std::vector<ValueInfo> values;
   std::vector<Node> nodes;  // Each comes after the nodes that it reads.
   std::vector<Port> inputs;
   std::vector<Port> outputs;  // Any values: also inputs, constants and the same value twice.
+  std::vector<StatePorts> states;
   std::vector<Length> lengths;
   std::vector<Condition> conditions;
   std::vector<std::string> notes;  // What the user should know about how the source was read.

@@ -47,6 +47,13 @@ std::string text_of(const GatherElements& op) { return fmt::format("gather eleme
 std::string text_of(const Scatter& op) { return fmt::format("scatter along {}", op.axis); }
 std::string text_of(const Random&) { return "random"; }
 std::string text_of(const RepeatBegin& op) { return fmt::format("repeat {} times", op.count); }
+std::string text_of(const ValidIndices& op) { return fmt::format("check indices into {}", op.extent); }
+std::string text_of(const Measure& op) { return "the numbers " + to_string(op.values); }
+std::string text_of(const Iota& op) { return fmt::format("count to {}", op.count); }
+std::string text_of(const NewLength& op) { return fmt::format("set the length '{}'", op.length.name); }
+std::string text_of(const TruePositions&) { return "nonzero"; }
+std::string text_of(const Suppress&) { return "suppress"; }
+std::string text_of(const Choose&) { return "choose"; }
 std::string text_of(const RepeatEnd&) { return "end of repeat"; }
 
 std::string text_of(const Expression& op) {

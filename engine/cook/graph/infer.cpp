@@ -20,7 +20,7 @@ const ValueInfo& only(Arguments inputs) {
   return *inputs[0];
 }
 
-void expect_entries(const Ints& list, std::size_t count, const char* what) {
+void expect_entries(const auto& list, std::size_t count, const char* what) {
   if (list.size() != count) fail(invalid, "expected {} {}, and got {}", count, what, to_string(list));
 }
 
@@ -60,7 +60,7 @@ Shape common_shape(Arguments inputs) {
 
 Outputs outputs_of(const Reshape& op, Arguments inputs) {
   const ValueInfo& x = only(inputs);
-  if (element_count(op.shape) != element_count(x.shape)) {
+  if (never_equal(element_count(op.shape), element_count(x.shape))) {
     fail(invalid, "cannot reshape {} to {}", to_string(x.shape), to_string(op.shape));
   }
   return {{x.type, op.shape}};
@@ -84,11 +84,12 @@ Outputs outputs_of(const Slice& op, Arguments inputs) {
   expect_entries(op.steps, x.shape.size(), "steps");
   expect_entries(op.shape, x.shape.size(), "extents");
   for (std::size_t axis = 0; axis < x.shape.size(); ++axis) {
-    const std::int64_t start = op.starts[axis], step = op.steps[axis], count = op.shape[axis];
+    const Extent &start = op.starts[axis], &count = op.shape[axis];
+    const std::int64_t step = op.steps[axis];
     check_range(count, 0, "a slice's length");
     check_range(step, -max_extent, "a slice's step");
-    const auto inside = [&](std::int64_t index) { return index >= 0 && index < x.shape[axis]; };
-    if (step == 0 || (count > 0 && !(inside(start) && inside(start + (count - 1) * step)))) {
+    const auto inside = [&](const Extent& index) { return index.most() >= 0 && index.least() < x.shape[axis].most(); };
+    if (step == 0 || (count.least() > 0 && !(inside(start) && inside(start + (count - 1) * step)))) {
       fail(invalid, "axis {} of {} has no slice of {} from {} in steps of {}", axis, to_string(x.shape), count, start,
            step);
     }
@@ -109,7 +110,7 @@ Outputs outputs_of(const Concat& op, Arguments inputs) {
   const ValueInfo& first = *inputs[0];
   expect_axis(first, op.axis);
   Shape shape = first.shape;
-  std::int64_t total = 0;
+  Extent total = 0;
   for (const ValueInfo* part : inputs) {
     expect_type(*part, first.type);
     expect_rank(first, *part);
@@ -216,7 +217,7 @@ void expect_factors(const Epilogue& epilogue, Arguments inputs, const char* what
 }
 
 Outputs product_output(const Epilogue& epilogue, Arguments inputs, const Shape& shape, std::size_t channel_axis) {
-  const std::int64_t channels = shape[channel_axis];
+  const Extent& channels = shape[channel_axis];
   std::size_t next = 2;
   if (epilogue.scale) {
     const ValueInfo& scale = *inputs[next++];
@@ -350,7 +351,7 @@ Outputs outputs_of(const Resample& op, Arguments inputs) {
 Outputs outputs_of(const TopK& op, Arguments inputs) {
   const ValueInfo& x = only(inputs);
   expect_axis(x, op.axis);
-  if (op.k < 0 || op.k > x.shape[op.axis]) {
+  if (op.k.most() < 0 || always_less(x.shape[op.axis], op.k)) {
     fail(invalid, "cannot take the top {} along axis {} of {}", op.k, op.axis, to_string(x.shape));
   }
   Shape shape = x.shape;
@@ -363,14 +364,14 @@ void expect_indices(const ValueInfo& data, const ValueInfo& indices, int axis) {
   if (indices.type != Type::i32 && indices.type != Type::i64) {
     fail(invalid, "indices are i32 or i64, not {}", name_of(indices.type));
   }
-  if (data.shape[axis] == 0 && element_count(indices.shape) > 0) fail(invalid, "cannot index an empty axis");
+  if (data.shape[axis] == 0 && element_count(indices.shape).least() > 0) fail(invalid, "cannot index an empty axis");
 }
 
 void expect_element_indices(const ValueInfo& data, const ValueInfo& indices, int axis) {
   expect_indices(data, indices, axis);
   expect_rank(data, indices);
   for (int other = 0; other < std::ssize(data.shape); ++other) {
-    if (other != axis && indices.shape[other] > data.shape[other]) {
+    if (other != axis && always_less(data.shape[other], indices.shape[other])) {
       fail(invalid, "indices of {} do not fit {}", to_string(indices.shape), to_string(data.shape));
     }
   }
@@ -409,8 +410,67 @@ Outputs outputs_of(const Random& op, Arguments inputs) {
   return {{Type::f32, op.shape}};
 }
 
+void expect_scalar(const ValueInfo& x, Type type) {
+  expect_type(x, type);
+  if (!x.shape.empty()) fail(invalid, "expected a scalar, and got {}", to_string(x.shape));
+}
+
+Outputs outputs_of(const ValidIndices& op, Arguments inputs) {
+  expect_count(inputs, std::clamp<std::size_t>(inputs.size(), 1, 2));
+  expect_indices({Type::f32, {op.extent}}, *inputs[0], 0);
+  if (inputs.size() > 1) expect_scalar(*inputs[1], Type::boolean);
+  return {{inputs[0]->type, inputs[0]->shape}};
+}
+
+Outputs outputs_of(const Measure& op, Arguments inputs) {
+  expect_count(inputs, 0);
+  if (element_count(op.shape) != op.values.size()) fail(invalid, "{} has other elements", to_string(op.shape));
+  return {{Type::i64, op.shape}};
+}
+
+Outputs outputs_of(const Iota& op, Arguments inputs) {
+  expect_count(inputs, 0);
+  return {{Type::i64, {op.count}}};
+}
+
+Outputs outputs_of(const NewLength&, Arguments inputs) {
+  expect_scalar(only(inputs), Type::i64);
+  return {{Type::i64, {}}};
+}
+
+Outputs outputs_of(const TruePositions&, Arguments inputs) {
+  expect_type(only(inputs), Type::boolean);
+  return {{Type::i64, {element_count(inputs[0]->shape)}}, {Type::i64, {}}};
+}
+
+Outputs outputs_of(const Suppress& op, Arguments inputs) {
+  expect_count(inputs, 5);
+  const Shape &boxes = inputs[0]->shape, &scores = inputs[1]->shape;
+  if (scores.size() != 3 || boxes != Shape{scores[0], scores[2], 4}) {
+    fail(invalid, "boxes of {} do not fit scores of {}", to_string(boxes), to_string(scores));
+  }
+  for (const ValueInfo* input : inputs.first(2)) expect_f32(*input, "non-maximum suppression");
+  expect_scalar(*inputs[2], Type::i64);
+  for (const ValueInfo* threshold : inputs.last(2)) expect_scalar(*threshold, Type::f32);
+  return {{Type::i64, {op.most, 3}}, {Type::i64, {}}};
+}
+
+Outputs outputs_of(const Choose& op, Arguments inputs) {
+  expect_count(inputs, 1 + 2 * op.shapes.size());
+  expect_scalar(*inputs[0], Type::boolean);
+  Outputs outputs;
+  for (const Shape& shape : op.shapes) {
+    const ValueInfo &first = *inputs[1 + outputs.size()], &second = *inputs[1 + op.shapes.size() + outputs.size()];
+    expect_type(second, first.type);
+    expect_rank(first, second);
+    outputs.push_back({first.type, shape});
+    expect_rank(first, outputs.back());
+  }
+  return outputs;
+}
+
 // The inputs' types and shapes, for RepeatBegin and RepeatEnd to adjust.
-Outputs passed_through(Arguments inputs, std::int64_t count, int carried) {
+Outputs passed_through(Arguments inputs, const Extent& count, int carried) {
   check_range(count, 1, "a repeat's count");
   if (carried < 0 || carried > std::ssize(inputs)) fail(invalid, "a repeat cannot carry {} values", carried);
   Outputs outputs;
@@ -431,7 +491,8 @@ Outputs outputs_of(const RepeatBegin& op, Arguments inputs) {
 
 Outputs outputs_of(const RepeatEnd& op, Arguments inputs) {
   Outputs outputs = passed_through(inputs, op.count, op.carried);
-  for (ValueInfo& stack : std::span(outputs).subspan(op.carried)) stack.shape.insert(stack.shape.begin(), op.count);
+  const Extent passes = op.exit ? Extent(op.exit->passes) : op.count;
+  for (ValueInfo& stack : std::span(outputs).subspan(op.carried)) stack.shape.insert(stack.shape.begin(), passes);
   return outputs;
 }
 
@@ -454,18 +515,18 @@ Shape broadcast_shapes(const Shape& a, const Shape& b) {
   return shape;
 }
 
-std::int64_t window_positions(std::int64_t extent, std::int64_t window, std::int64_t stride, std::int64_t dilation) {
+Extent window_positions(const Extent& extent, std::int64_t window, std::int64_t stride, std::int64_t dilation) {
   check_range(window, 1, "a window's extent");
   check_range(stride, 1, "a stride");
   check_range(dilation, 1, "a dilation");
   const std::int64_t span = (window - 1) * dilation + 1;
-  if (span > extent) fail(invalid, "a window that spans {} does not fit an extent of {}", span, extent);
-  return (extent - span) / stride + 1;
+  if (span > extent.most()) fail(invalid, "a window that spans {} does not fit an extent of {}", span, extent);
+  return maximum(divide_down(extent - span, stride) + 1, 0);
 }
 
-void check_range(std::int64_t number, std::int64_t least, const char* what) {
-  if (number < least) fail(invalid, "{} cannot be {}", what, number);
-  if (number > max_extent) fail(Fault::limit, "{} is {}, past the limit of {}", what, number, max_extent);
+void check_range(const Extent& number, std::int64_t least, const char* what) {
+  if (number.most() < least) fail(invalid, "{} cannot be {}", what, number);
+  if (number.least() > max_extent) fail(Fault::limit, "{} is {}, past the limit of {}", what, number, max_extent);
 }
 
 void check_size(Type type, const Shape& shape, const Limits& limits) {
@@ -475,6 +536,7 @@ void check_size(Type type, const Shape& shape, const Limits& limits) {
   if (std::ssize(shape) > limits.rank) {
     fail(Limit::rank, "a tensor has rank {}, past the limit of {}", shape.size(), limits.rank);
   }
+  if (!shape.is_fixed()) return;
   const std::int64_t count = element_count(shape);
   const std::int64_t bytes = count * static_cast<std::int64_t>(size_of(type));
   if (bytes > limits.tensor_bytes) {

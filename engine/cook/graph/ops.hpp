@@ -1,10 +1,13 @@
-// What a node can be. Axes are never negative, no value that a node touches is empty, and wherever inputs broadcast
-// they already have the output's rank. Shapes are logical: where the elements lie in memory is the scheduler's choice.
+// What a node can be. Axes are never negative, and wherever inputs broadcast they already have the output's rank.
+// Shapes are logical: where the elements lie in memory is the scheduler's choice. A value that a node touches is empty
+// only where a length makes it so, and a node that reads one then writes nothing.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -158,7 +161,8 @@ struct Pool {
 
 struct Reduce {
   Reduction reduction;
-  Ints axes;  // Ascending. They stay in the output, with extent 1.
+  Ints axes;                // Ascending. They stay in the output, with extent 1.
+  bool within_row = false;  // Even where it covers the batch, each row is reduced by itself.
   bool operator==(const Reduce&) const = default;
 };
 
@@ -203,7 +207,16 @@ struct TopK {
 };
 
 // Indexing, by i32 or i64. A negative index counts from the end. Out of range, a gather takes the nearest element and
-// a scatter writes nothing.
+// a scatter writes nothing, so indices that a user controls pass through ValidIndices first.
+
+// (indices, and perhaps a bool scalar) -> indices. Fails the run if one is outside [-extent, extent), unless the bool
+// is false.
+struct ValidIndices {
+  Extent extent;
+  std::string source;       // For the error: "input 'ids'".
+  bool from_front = false;  // Adds the extent to the negative ones.
+  bool operator==(const ValidIndices&) const = default;
+};
 
 // (data, indices), where the shape of the indices takes the place of the axis.
 struct Gather {
@@ -232,6 +245,56 @@ struct Random {
   bool operator==(const Random&) const = default;
 };
 
+// Lengths and data. A node that defines a length comes before all whose extents mention it.
+
+// Extents as i64 data, with no inputs.
+struct Measure {
+  Shape shape;
+  Extents values;
+  bool operator==(const Measure&) const = default;
+};
+
+// The i64 numbers from 0 to below the count, with no inputs.
+struct Iota {
+  Extent count;
+  bool operator==(const Iota&) const = default;
+};
+
+// An i64 scalar -> itself. Defines the length as that number, and fails the run if it is outside the length's bounds.
+struct NewLength {
+  Length length;
+  bool operator==(const NewLength&) const = default;
+};
+
+// Bool flags -> (i64 [as many as the flags] that begin with the flat positions of the true ones, their i64 count).
+struct TruePositions {
+  bool operator==(const TruePositions&) const = default;
+};
+
+// Non-maximum suppression, as in ONNX. (boxes [B, N, 4], scores [B, C, N], and the scalars i64 most for a class, f32
+// IoU threshold, f32 score threshold) -> (i64 [most, 3] that begin with the chosen (batch, class, box), their i64
+// count).
+struct Suppress {
+  Extent most;
+  bool centered;  // A box is its centre and size, and not two corners.
+  bool operator==(const Suppress&) const = default;
+};
+
+// (bool scalar, a value for each shape if it is true, and the same if it is false) -> the chosen values. What only one
+// side needs runs only when that side is taken. A side's shape is the result's whenever it is taken, or broadcasts to
+// it.
+struct Choose {
+  std::vector<Shape> shapes;
+  bool operator==(const Choose&) const = default;
+};
+
+// How a loop ends early. Its first carried value is a bool scalar, and a pass begins only while that is true.
+struct LoopExit {
+  Length passes;       // The loop defines it. The stacked outputs have this extent.
+  bool must_be_taken;  // The count is only a bound, and to go on past it fails the run.
+  bool operator==(const LoopExit&) const = default;
+};
+
 // A loop is the nodes between a RepeatBegin and its RepeatEnd. They may read any earlier value, and later nodes see
 // only the RepeatEnd's outputs.
 
@@ -239,6 +302,7 @@ struct Random {
 struct RepeatBegin {
   Extent count;
   int carried;
+  std::optional<LoopExit> exit;
   bool operator==(const RepeatBegin&) const = default;
 };
 
@@ -246,11 +310,13 @@ struct RepeatBegin {
 struct RepeatEnd {
   Extent count;
   int carried;
+  std::optional<LoopExit> exit;
   bool operator==(const RepeatEnd&) const = default;
 };
 
 using Op = std::variant<Reshape, Transpose, Slice, Broadcast, Concat, Pad, Elementwise, Cast, Quantize, Dequantize,
                         Expression, MatMul, Conv, Pool, Reduce, Softmax, Normalize, Accumulate, Resample, TopK, Gather,
-                        GatherElements, Scatter, Random, RepeatBegin, RepeatEnd, IntegerProduct>;
+                        GatherElements, Scatter, Random, RepeatBegin, RepeatEnd, ValidIndices, Measure, Iota, NewLength,
+                        TruePositions, Suppress, Choose, IntegerProduct>;
 
 }  // namespace jink::graph

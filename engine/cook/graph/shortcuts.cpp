@@ -5,17 +5,6 @@
 namespace jink::graph {
 namespace {
 
-double identity_of(Reduction reduction, Type type) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  switch (reduction) {
-    case Reduction::sum: return 0;
-    case Reduction::mean: return std::numeric_limits<double>::quiet_NaN();
-    case Reduction::product: return 1;
-    case Reduction::min: return infinity;
-    default: return type == Type::boolean ? 0 : -infinity;
-  }
-}
-
 // Gives `part`, which broadcasts to `from`, the rank of `to`, so that it meets the same elements after a reshape.
 std::optional<Value> reshape_broadcast(Builder& builder, Value part, const Shape& from, const Shape& to) {
   Shape spread = builder.shape(part), reshaped(to.size(), 1);
@@ -52,6 +41,17 @@ Value slice_broadcast(Builder& builder, Value part, Slice slice) {
 
 }  // namespace
 
+double identity_of(Reduction reduction, Type type) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  switch (reduction) {
+    case Reduction::sum: return 0;
+    case Reduction::mean: return std::numeric_limits<double>::quiet_NaN();
+    case Reduction::product: return 1;
+    case Reduction::min: return infinity;
+    default: return type == Type::boolean ? 0 : -infinity;
+  }
+}
+
 Value without_empty_inputs(Builder& builder, const Op& op, const Values& inputs, const ValueInfo& output) {
   const auto filled = [&](double value) { return builder.broadcast(builder.scalar(output.type, value), output.shape); };
   if (const auto* concat = std::get_if<Concat>(&op)) {
@@ -62,6 +62,7 @@ Value without_empty_inputs(Builder& builder, const Op& op, const Values& inputs,
   if (const auto* pad = std::get_if<Pad>(&op)) return filled(pad->value);
   if (const auto* reduce = std::get_if<Reduce>(&op)) return filled(identity_of(reduce->reduction, output.type));
   if (std::holds_alternative<Scatter>(op)) return inputs[0];
+  if (std::holds_alternative<Gather>(op) || std::holds_alternative<GatherElements>(op)) return filled(0);
   if (const auto* product = std::get_if<MatMul>(&op); product && product->epilogue == Epilogue{}) return filled(0);
   fail(Fault::unsupported, "a convolution over no channels is not supported");
 }

@@ -7,6 +7,9 @@
 
 namespace jink::graph {
 
+// What the reduction of no elements gives.
+double identity_of(Reduction reduction, Type type);
+
 // The result of an op that has an empty input and the given output, which is not empty.
 Value without_empty_inputs(Builder& builder, const Op& op, const Values& inputs, const ValueInfo& output);
 

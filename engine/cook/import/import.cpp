@@ -1,9 +1,13 @@
+// The inputs are bound, the source is imported with its batch as one more length, and the rows are proved independent.
+// An import may learn something that changes the bindings. It then starts again, and `Importer::run` lists all such
+// cases.
 #include "engine/cook/import/import.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "engine/cook/graph/fold.hpp"
+#include "engine/cook/graph/substitute.hpp"
+#include "engine/cook/import/advice.hpp"
 #include "engine/cook/import/inputs.hpp"
 #include "engine/cook/import/rows.hpp"
 
@@ -11,213 +15,223 @@ namespace jink::cook {
 namespace {
 
 using graph::Error;
-using graph::fail;
+using graph::Extent;
 using graph::Fault;
 using graph::Graph;
+using graph::Length;
 
 bool leads_with_one(const graph::Shape& shape) { return !shape.empty() && shape[0] == 1; }
 
-// Whether a computed value is stretched along axis 0, as a batch of 1 is to meet a table that has a line for each row.
-bool stretches_first_axis(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes, [&](const graph::Node& node) {
-    return std::holds_alternative<graph::Elementwise>(node.op) && !leads_with_one(graph[node.outputs[0]].shape) &&
-           std::ranges::any_of(node.inputs, [&](graph::Value input) {
-             return !graph[input].constant && leads_with_one(graph[input].shape);
-           });
-  });
+bool suggests(const Error& error, std::string_view option, std::string_view name = "") {
+  return std::ranges::any_of(error.remedies,
+                             [&](const graph::Remedy& each) { return each.option == option && each.name == name; });
 }
+
+// The graph is valid only where a length has this value.
+struct Solved {
+  Length length;
+  Extent value;
+};
 
 class Importer {
  public:
-  Importer(Source& source, const Options& options)
-      : source_(source), options_(options), inputs_(bind_inputs(source.inputs(), options)) {}
+  Importer(Source& source, Options options)
+      : source_(source), options_(std::move(options)), bindings_(bind_inputs(source.inputs(), options_)) {}
 
-  bool has_batch() const {
-    return std::ranges::any_of(inputs_, [](const BoundInput& input) { return !input.frozen && input.batch_axis(); });
+  void run(bool proves_rows) {
+    while (true) {
+      try {
+        graph_ = import_source();
+        if (proves_rows && bindings_.batch) rows_ = find_rows(graph_, *bindings_.batch);
+        break;
+      } catch (const Solved& solved) {
+        accept(solved);
+      } catch (const RowsMayMix& problem) {
+        give_up_batch(problem.what());
+      } catch (const Error& error) {
+        if (!work_around(error)) throw;
+      }
+    }
+    advice_.add_unsized(bindings_.unsized, &graph_);
+    if (!advice_.is_empty()) throw advice_.error();
   }
 
-  // Takes the batch dimensions from the examples. False if that leaves one open.
-  bool bind_batch_to_examples() {
-    for (BoundInput& input : inputs_) {
-      if (!input.batch_axis() || input.frozen) continue;
-      const auto example = options_.examples.find(input.name);
-      if (example == options_.examples.end() || options_.shapes.contains(input.name)) return false;
-      if (example->second.shape().size() != input.shape.size()) return false;
-      input.shape[*input.batch_axis()] = example->second.shape()[*input.batch_axis()];
-    }
-    return true;
+  bool has_batch() const { return bindings_.batch.has_value(); }
+
+  Graph graph_at(std::int64_t rows) const {
+    if (graph_.lengths.empty()) return graph_;
+    const std::map<std::size_t, std::int64_t> fixed =
+        has_batch() ? std::map{std::pair{bindings_.batch->index, rows}} : std::map<std::size_t, std::int64_t>{};
+    return fix_lengths(graph_, fixed, options_.limits);
   }
 
-  // Makes a batch of the leading 1 of every input. False unless the model has rows that way, and they are independent.
-  bool open_leading_axes() {
-    for (BoundInput& input : inputs_) {
-      if (input.frozen) continue;
-      if (!leads_with_one(input.shape)) return false;
-      input.shape[0] = batch_extent;
+  Imported row() const {
+    Imported row{.graph = graph_at(1), .notes = bindings_.notes};
+    row.notes.insert(row.notes.end(), notes_.begin(), notes_.end());
+    const bool joins_along_axis_zero =
+        is_batch_of_one_ || std::ranges::all_of(row.graph.inputs, [&](const graph::Port& input) {
+          return leads_with_one(row.graph[input.value].shape);
+        });
+    const auto slot = [&](const graph::Port& port, const std::optional<RowPlace>& place) {
+      const graph::ValueInfo& value = row.graph[port.value];
+      const Batching usual = value.constant                                         ? Batching::none
+                             : joins_along_axis_zero && leads_with_one(value.shape) ? Batching::axis
+                                                                                    : Batching::stacked;
+      return Slot{port.name, value.type, value.shape, place ? place->batching : usual, place ? place->axis : 0};
+    };
+    for (std::size_t i = 0; i < row.graph.inputs.size(); ++i)
+      row.inputs.push_back(slot(row.graph.inputs[i], place_of_input(i)));
+    for (std::size_t i = 0; i < row.graph.outputs.size(); ++i) {
+      row.outputs.push_back(slot(row.graph.outputs[i], has_batch() ? std::optional(rows_[i]) : std::nullopt));
     }
-    try {
-      return has_batch() && batched_outputs(import(1)).has_value();
-    } catch (const RowsMayMix&) {
-      return false;
-    }
+    return row;
   }
 
-  Graph import(std::int64_t rows) {
-    graph::Limits limits = options_.limits;
-    for (std::int64_t* bytes : {&limits.tensor_bytes, &limits.fold_bytes}) {
-      *bytes = std::min(*bytes, std::numeric_limits<std::int64_t>::max() / rows) * rows;
-    }
-    graph::Builder builder(limits, cache_);
+ private:
+  Graph import_source() {
+    const auto on_solved = [&](const Length& length, const Extent& value) {
+      const bool is_unsized = std::ranges::count(bindings_.unsized, length) > 0;
+      const bool is_possible = value.is_fixed() && value >= length.least && value <= length.most;
+      if (is_unsized ? value.least() >= 0 : is_possible) throw Solved{length, value};
+    };
+    graph::Builder builder(options_.limits, cache_, {.bound = options_.bound, .on_solved = on_solved});
+    for (const Length& length : bindings_.lengths) builder.declare_length(length);
     graph::Values values;
-    for (const BoundInput& input : inputs_) {
-      values.push_back(input.frozen ? builder.broadcast(builder.constant(*input.frozen), input.shape_at(rows))
-                                    : builder.input(input.name, input.type, input.shape_at(rows)));
+    for (const BoundInput& input : bindings_.inputs) {
+      values.push_back(input.frozen ? builder.broadcast(builder.constant(*input.frozen), input.shape)
+                                    : builder.input(input.name, input.type, input.shape));
     }
     return builder.finish(source_.import(builder, values, options_.outputs));
   }
 
-  Imported import_row() {
-    Imported row{import(1)};
-    const std::optional<std::vector<Slot>> outputs = has_batch() ? batched_outputs(row.graph) : std::nullopt;
-    if (has_batch() && !outputs) {
-      row.notes.emplace_back(
-          "the model declares an open batch but works only for 1, so each row is run as a batch of 1");
+  void accept(const Solved& solved) {
+    if (solved.length == bindings_.batch) {
+      if (solved.value != 1 && take_batch_from_examples()) return;
+      is_batch_of_one_ = solved.value == 1;
+      notes_.push_back(is_batch_of_one_
+                           ? "the model declares an open batch but works only for 1, so each row is run as a batch of 1"
+                           : fmt::format("the model leaves '{0}' open but works only for {1}, so one row is all {1}",
+                                         solved.length.name, solved.value));
+    } else if (solved.value.is_fixed()) {
+      notes_.push_back(
+          fmt::format("the model leaves '{}' open but works only for {}", solved.length.name, solved.value));
     }
-    const bool axis_zero = has_batch() || std::ranges::all_of(row.graph.inputs, [&](const graph::Port& input) {
-                             return leads_with_one(row.graph[input.value].shape);
-                           });
-    const auto usual = [&](const graph::Shape& shape) {
-      return axis_zero && leads_with_one(shape) ? Batching::axis : Batching::stacked;
+    bindings_.replace(solved.length, solved.value);
+  }
+
+  void bind_again() {
+    bindings_ = bind_inputs(source_.inputs(), options_, finds_batch_);
+    is_batch_of_one_ = false;
+    notes_ = frozen_notes_;
+  }
+
+  // Makes the whole of the examples one row, if there are any and that has not been done.
+  bool take_batch_from_examples() {
+    if (!finds_batch_ || !has_batch() || options_.examples.empty()) return false;
+    finds_batch_ = false;
+    bind_again();
+    return true;
+  }
+
+  // Without examples, the import goes on at one row, only to find what else the user must be asked.
+  void give_up_batch(const std::string& reason) {
+    if (take_batch_from_examples()) return;
+    const Length batch = *bindings_.batch;
+    advice_.add_no_batch(batch, reason);
+    if (!names_a_batch(batch.name) && bindings_.unsized.empty()) throw advice_.error();
+    bindings_.replace(batch, 1);
+  }
+
+  bool freeze_from_examples(const std::vector<std::string>& names) {
+    const auto can_freeze = [&](const std::string& name) {
+      return options_.examples.contains(name) && !options_.frozen.contains(name);
     };
-
-    for (const BoundInput& input : inputs_) {
-      if (input.frozen) continue;
-      const Batching batching = input.batch_axis() ? Batching::axis : outputs ? Batching::none : usual(input.shape);
-      row.inputs.push_back({input.name, input.type, input.shape_at(1), batching, input.batch_axis().value_or(0)});
+    if (names.empty() || !std::ranges::all_of(names, can_freeze)) return false;
+    for (const std::string& name : names) {
+      options_.frozen[name] = options_.examples.at(name);
+      frozen_notes_.push_back(fmt::format("the model needs '{}' while cooking, so it is frozen to its array", name));
     }
-    for (const graph::Port& output : row.graph.outputs) {
-      const graph::ValueInfo& value = row.graph[output.value];
-      row.outputs.push_back(
-          {output.name, value.type, value.shape, value.constant ? Batching::none : usual(value.shape)});
-    }
-    if (outputs) row.outputs = *outputs;
-    return row;
+    bind_again();
+    return true;
   }
 
-  std::string flags_for_one_row() const {
-    std::string flags;
-    for (const BoundInput& input : inputs_) {
-      if (input.batch_axis()) flags += " " + shape_flag(input.name, input.shape_at(1));
+  // Whether another import may get further.
+  bool work_around(const Error& error) {
+    if (freeze_from_examples(error.inputs_to_freeze)) return true;
+    if (has_batch() && suggests(error, "dim", bindings_.batch->name)) {
+      give_up_batch(error.what());
+      return true;
     }
-    return flags;
+    if (error.fault == Fault::invalid_model && take_batch_from_examples()) return true;
+    if (suggests(error, "bound") && (!advice_.is_empty() || !bindings_.unsized.empty())) {
+      advice_.add_bound();
+      options_.bound = suggested_bound;
+      return true;
+    }
+    const auto is_blamed = [&](const Length& length) { return suggests(error, "dim", length.name); };
+    if (std::ranges::any_of(bindings_.unsized, is_blamed) ||
+        (error.fault == Fault::limit && !bindings_.unsized.empty())) {
+      advice_.add_unsized(bindings_.unsized, nullptr);
+    }
+    if (!advice_.is_empty()) throw advice_.error();
+    return false;
   }
 
- private:
-  // Nothing for a model that has a batch of 1 written into it, and is no valid model at any other size.
-  std::optional<std::vector<Slot>> batched_outputs(const Graph& one) {
-    std::vector<std::vector<Slot>> found;
-    std::string failure;
-    for (const std::int64_t rows : {2, 3}) {
-      try {
-        found.push_back(find_rows(one, import(rows), rows));
-      } catch (const Error& error) {
-        failure = fmt::format("with a batch of {}, {}", rows, error.what());
-        if (error.fault != Fault::invalid_model) throw RowsMayMix(failure);
-      }
+  std::optional<RowPlace> place_of_input(std::size_t index) const {
+    const graph::Port& port = graph_.inputs[index];
+    if (has_batch()) {
+      const graph::Shape& shape = graph_[port.value].shape;
+      const auto axis =
+          std::ranges::find_if(shape, [&](const Extent& each) { return mentions(each, bindings_.batch->index); });
+      return axis == shape.end() ? RowPlace{Batching::none}
+                                 : RowPlace{Batching::axis, static_cast<std::size_t>(axis - shape.begin())};
     }
-    if (found.empty() && !stretches_first_axis(one)) return std::nullopt;
-    if (found.size() < 2) throw RowsMayMix(failure);
-    if (found[0] != found[1]) throw RowsMayMix("the outputs' shapes do not grow evenly with the batch");
-    return found[0];
+    const auto bound = std::ranges::find(bindings_.inputs, port.name, &BoundInput::name);
+    if (!is_batch_of_one_ || bound == bindings_.inputs.end() || !bound->batch_axis) return std::nullopt;
+    return RowPlace{Batching::axis, *bound->batch_axis};
   }
 
   Source& source_;
-  const Options& options_;
-  std::vector<BoundInput> inputs_;
+  Options options_;
+  Bindings bindings_;
+  bool finds_batch_ = true;
+  bool is_batch_of_one_ = false;  // The batch is declared open, and works only for 1.
   std::shared_ptr<graph::FoldCache> cache_ = std::make_shared<graph::FoldCache>();
+  Graph graph_;
+  std::vector<RowPlace> rows_;
+  std::vector<std::string> notes_, frozen_notes_;
+  Advice advice_;
 };
 
-// The whole of the examples as one row, if they are a valid input.
-std::optional<Imported> import_examples(Source& source, const Options& options) {
-  Importer importer(source, options);
-  if (!importer.has_batch() || !importer.bind_batch_to_examples()) return std::nullopt;
-  try {
-    return importer.import_row();
-  } catch (const Error& error) {
-    if (error.fault != Fault::invalid_model) throw;
-    return std::nullopt;
+// The options with a batch in place of every input's leading 1, if all have one.
+std::optional<Options> with_leading_axes_open(const Source& source, Options options) {
+  for (const BoundInput& input : bind_inputs(source.inputs(), options).inputs) {
+    if (input.frozen) continue;
+    if (!leads_with_one(input.shape) || !input.shape.is_fixed()) return std::nullopt;
+    const graph::Ints extents = input.shape;
+    std::vector<Size>& sizes = options.shapes[input.name] = {extents.begin(), extents.end()};
+    sizes[0] = batch_extent;
   }
-}
-
-// Examples that disagree on the batch's size show that the open dimensions are not a batch.
-bool examples_agree(Source& source, const Options& options) {
-  std::optional<std::int64_t> rows;
-  for (const BoundInput& input : bind_inputs(source.inputs(), options)) {
-    const auto example = options.examples.find(input.name);
-    if (input.frozen || !input.batch_axis() || example == options.examples.end()) continue;
-    if (example->second.shape().size() != input.shape.size()) continue;
-    const std::int64_t extent = example->second.shape()[*input.batch_axis()];
-    if (extent == 0 || rows.value_or(extent) != extent) return false;
-    rows = extent;
-  }
-  return true;
-}
-
-Imported import_rows_or_examples(Source& source, const Options& options) {
-  if (!examples_agree(source, options)) {
-    if (std::optional<Imported> whole = import_examples(source, options)) return std::move(*whole);
-  }
-  Importer importer(source, options);
-  try {
-    return importer.import_row();
-  } catch (const RowsMayMix& problem) {
-    if (std::optional<Imported> whole = import_examples(source, options)) return std::move(*whole);
-    fail(Fault::unsupported,
-         "{}. Fix the size with{} to run each row on its own, or with another number in place of the "
-         "batch's 1 to run that many together",
-         problem.what(), importer.flags_for_one_row());
-  } catch (const Error& error) {
-    if (error.fault != Fault::invalid_model || !importer.has_batch()) throw;
-    if (std::optional<Imported> whole = import_examples(source, options)) return std::move(*whole);
-    fail(error.fault, "{}. The open dimension was taken for the batch, as in{}; if it is not, give its size that way",
-         error.what(), importer.flags_for_one_row());
-  }
-}
-
-// A lone integer or boolean, such as a sample rate, may choose between branches of which only one fits the shapes.
-std::vector<std::string> switches_among_examples(const Options& options) {
-  std::vector<std::string> names;
-  for (const auto& [name, example] : options.examples) {
-    if (example.count() == 1 && !is_float(example.type()) && !options.frozen.contains(name)) names.push_back(name);
-  }
-  return names;
+  return options;
 }
 
 }  // namespace
 
-Imported import_row(Source& source, const Options& given) {
-  Options options = given;
-  while (true) {
-    try {
-      return import_rows_or_examples(source, options);
-    } catch (const Error& error) {
-      const auto freezable = [&](const std::string& name) {
-        return options.examples.contains(name) && !options.frozen.contains(name);
-      };
-      std::vector<std::string> names = error.inputs_to_freeze;
-      if (names.empty() && error.fault == Fault::invalid_model) names = switches_among_examples(options);
-      if (names.empty() || !std::ranges::all_of(names, freezable)) throw;
-      for (const std::string& name : names) options.frozen[name] = options.examples.at(name);
-    }
-  }
+Imported import_row(Source& source, const Options& options) {
+  Importer importer(source, options);
+  importer.run(true);
+  return importer.row();
 }
 
 Graph import_batch(Source& source, const Options& options, std::int64_t rows) {
-  Importer importer(source, options);
-  if (rows > 1 && !importer.has_batch() && !importer.open_leading_axes()) {
-    fail(Fault::bad_option, "the model has no open batch dimension to set to {}; mark one with N in --shape", rows);
+  const bool must_open = rows > 1 && !bind_inputs(source.inputs(), options).batch;
+  Importer importer(source, must_open ? with_leading_axes_open(source, options).value_or(options) : options);
+  importer.run(must_open);
+  if (rows > 1 && !importer.has_batch()) {
+    graph::fail(Fault::bad_option, "the model has no open batch dimension to set to {}; mark one with N in --shape",
+                rows);
   }
-  return importer.import(rows);
+  return importer.graph_at(rows);
 }
 
 }  // namespace jink::cook

@@ -1,4 +1,4 @@
-// From a source and the caller's options to a graph with concrete shapes.
+// From a source and the caller's options to the graph of one row.
 #pragma once
 
 #include <string>
@@ -16,7 +16,7 @@ struct Imported {
 };
 
 // One row of the model, and how rows make up its tensors. Refuses a model whose rows might affect each other.
-Imported import_row(Source& source, const Options& given);
+Imported import_row(Source& source, const Options& options);
 
 // The model with its open batch dimension fixed at `rows`.
 graph::Graph import_batch(Source& source, const Options& options, std::int64_t rows);

@@ -1,5 +1,7 @@
 #include "engine/cook/import/inputs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -8,162 +10,267 @@
 namespace jink::cook {
 namespace {
 
+using graph::Extent;
 using graph::fail;
 using graph::Fault;
+using graph::Length;
 using graph::Shape;
 using graph::Tensor;
 
-std::string declared_text(const DeclaredInput& input) {
-  std::string text;
-  for (const Dimension& dimension : *input.shape) {
-    if (!text.empty()) text += ", ";
-    text += dimension.extent >= 0 ? std::to_string(dimension.extent) : dimension.name.empty() ? "?" : dimension.name;
+// Large enough that no model treats it as a limit. It is never allocated.
+constexpr std::int64_t largest_batch = 1 << 24;
+constexpr std::int64_t largest_unsized = 1 << 16;
+
+// An input's dimensions, with --shape applied. Each open one has a name, and a batch that --shape marks is called N.
+using Dimensions = std::vector<Dimension>;
+constexpr std::string_view marked_batch = "N";
+
+bool is_open(const Dimension& dimension) { return dimension.extent < 0; }
+
+std::string text_of(const Dimensions& dimensions, std::string_view separator) {
+  std::vector<std::string> parts;
+  for (const Dimension& each : dimensions) {
+    parts.push_back(!is_open(each) ? std::to_string(each.extent) : each.name.empty() ? "?" : each.name);
   }
-  return "[" + text + "]";
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 // The batch may also stand where a model was exported with 1.
-bool fits(const DeclaredInput& input, const Shape& shape) {
-  return !input.shape || std::ranges::equal(*input.shape, shape, [](const Dimension& declared, std::int64_t extent) {
-    return declared.extent < 0 || declared.extent == (extent == batch_extent ? 1 : extent);
+bool fits(const DeclaredInput& input, const Dimensions& stated) {
+  return !input.shape || std::ranges::equal(*input.shape, stated, [](const Dimension& declared, const Dimension& each) {
+    return is_open(declared) || declared.extent == (each.name == marked_batch ? 1 : each.extent);
   });
 }
 
-Shape checked_shape(const DeclaredInput& input, const std::vector<Size>& sizes) {
-  Shape shape;
+Dimensions stated_dimensions(const DeclaredInput& input, const std::vector<Size>& sizes) {
+  Dimensions stated;
+  bool is_valid = true;
   for (const Size& size : sizes) {
-    if (const auto* name = std::get_if<std::string>(&size)) fail(Fault::bad_option, "'{}' has no size", *name);
-    shape.push_back(std::get<std::int64_t>(size));
+    const auto* number = std::get_if<std::int64_t>(&size);
+    is_valid &= !number || *number >= batch_extent;
+    stated.push_back(!number                   ? Dimension{.name = std::get<std::string>(size)}
+                     : *number == batch_extent ? Dimension{.name = std::string(marked_batch)}
+                                               : Dimension{.extent = *number});
   }
-  const auto negative = std::ranges::count_if(shape, [](std::int64_t extent) { return extent < 0; });
-  if (negative > 1 || negative != std::ranges::count(shape, graph::Extent(batch_extent))) {
-    fail(Fault::bad_option, "{}: a shape has at most one N, and no negative extent", shape_flag(input.name, shape));
+  const std::string flag = fmt::format("--shape {}={}", input.name, text_of(stated, ","));
+  if (!is_valid || std::ranges::count(stated, marked_batch, &Dimension::name) > 1) {
+    fail(Fault::bad_option, "{}: a shape has at most one N, and no negative extent", flag);
   }
-  if (!fits(input, shape)) {
-    fail(Fault::bad_option, "{}: the model declares {}", shape_flag(input.name, shape), declared_text(input));
+  if (!fits(input, stated)) fail(Fault::bad_option, "{}: the model declares [{}]", flag, text_of(*input.shape, ", "));
+  return stated;
+}
+
+Dimensions dimensions_of(const Shape& shape) {
+  Dimensions dimensions;
+  for (const Extent& extent : shape) dimensions.push_back({.extent = extent});
+  return dimensions;
+}
+
+// The declared shape, with its open dimensions chosen to hold `count` numbers. A leading one may stay the batch.
+Dimensions dimensions_for(const DeclaredInput& input, std::int64_t count) {
+  if (!input.shape) return dimensions_of(count == 1 ? Shape{} : Shape{count});
+  Dimensions dimensions = *input.shape;
+  Shape fixed;
+  for (const Dimension& each : dimensions) fixed.push_back(is_open(each) ? 1 : each.extent);
+  std::int64_t spare = std::max<std::int64_t>(count / std::max<std::int64_t>(graph::element_count(fixed), 1), 1);
+  for (std::size_t axis = dimensions.size(); axis-- > 0;) {
+    if (!is_open(dimensions[axis])) continue;
+    const bool stays_open =
+        spare == 1 && (axis == 0 || (count == 1 && !dimensions[axis].name.empty())) && dimensions.size() > 1;
+    if (!stays_open) dimensions[axis] = {.extent = spare};
+    spare = 1;
   }
-  return shape;
+  return dimensions;
 }
 
 class Binder {
  public:
   Binder(std::span<const DeclaredInput> declared, const Options& options) : options_(options) {
     for (const DeclaredInput& input : declared) {
-      if (input.shape && !input.shape->empty() && input.shape->front().extent < 0) {
-        batch_names_.insert(input.shape->front().name);
+      bindings_.inputs.push_back({.name = input.name, .type = input.type});
+      const auto value = options.frozen.find(input.name);
+      if (value != options.frozen.end())
+        bindings_.inputs.back().frozen = to_tensor(value->second, input.type, input.name);
+      Dimensions& dimensions = dimensions_.emplace_back(read_dimensions(input, bindings_.inputs.back().frozen));
+      for (std::size_t axis = 0; axis < dimensions.size(); ++axis) {
+        Dimension& each = dimensions[axis];
+        if (!is_open(each)) continue;
+        if (each.name.empty()) unnamed_.insert(each.name = fmt::format("{}.{}", input.name, axis));
+        if (std::ranges::count(open_, each.name, &Dimension::name) == 0) open_.push_back(each);
       }
     }
+    for (const auto& entry : options.dims) find_named(open_, entry.first, "open dimension", "--dim");
   }
 
-  BoundInput bind(const DeclaredInput& input) {
-    const auto shape = options_.shapes.find(input.name);
-    const auto value = options_.frozen.find(input.name);
-    std::optional<Shape> stated;
-    if (shape != options_.shapes.end()) stated = checked_shape(input, shape->second);
-    if (value != options_.frozen.end()) return freeze(input, stated, value->second);
-    return {input.name, input.type, stated ? *stated : usual_shape(input)};
-  }
-
-  void finish() const {
-    if (open_inputs_.empty()) return;
-    fail(Fault::bad_option, "the model leaves dimensions open in {}; add{} with your sizes, where N marks the batch",
-         open_inputs_, flags_);
+  Bindings bind(bool finds_batch) && {
+    find_batch();
+    if (!finds_batch || !examples_agree()) batch_from_examples_ = true;
+    for (std::size_t i = 0; i < dimensions_.size(); ++i) {
+      BoundInput& input = bindings_.inputs[i];
+      for (std::size_t axis = 0; axis < dimensions_[i].size(); ++axis) input.shape.push_back(extent_of(i, axis));
+      if (input.frozen) fit_frozen(input);
+    }
+    if (!from_examples_.empty()) {
+      bindings_.notes.push_back(fmt::format("the arrays fix these sizes: {}", fmt::join(from_examples_, ", ")));
+    }
+    return std::move(bindings_);
   }
 
  private:
-  bool names_batch(const Dimension& dimension) const {
-    return !dimension.name.empty() && batch_names_.contains(dimension.name);
-  }
-
-  Shape usual_shape(const DeclaredInput& input) {
-    const auto found = options_.examples.find(input.name);
-    const Shape* example = found == options_.examples.end() ? nullptr : &found->second.shape();
-    if (!input.shape) return example ? *example : ask_for(input, "of any rank", "N,SIZE,...");
-    if (example && example->size() != input.shape->size()) example = nullptr;
-
-    Shape shape;
-    std::string pattern;
-    bool complete = true;
-    for (const Dimension& dimension : *input.shape) {
-      const bool first = shape.empty(), open = dimension.extent < 0;
-      const bool batch =
-          open && (first || (names_batch(dimension) && std::ranges::count(shape, graph::Extent(batch_extent)) == 0));
-      complete &= !open || first || example;
-      shape.push_back(batch             ? batch_extent
-                      : open && example ? std::int64_t{(*example)[shape.size()]}
-                                        : std::max<std::int64_t>(dimension.extent, 0));
-      pattern += (first ? "" : ",") + (batch ? "N" : open ? "SIZE" : std::to_string(dimension.extent));
+  Dimensions read_dimensions(const DeclaredInput& input, const std::optional<Tensor>& frozen) {
+    if (const auto stated = options_.shapes.find(input.name); stated != options_.shapes.end()) {
+      return stated_dimensions(input, stated->second);
     }
-    return complete ? shape : ask_for(input, declared_text(input), pattern);
-  }
-
-  Shape ask_for(const DeclaredInput& input, const std::string& declared, const std::string& pattern) {
-    open_inputs_ += fmt::format("{}'{}' {}", open_inputs_.empty() ? "" : ", ", input.name, declared);
-    flags_ += fmt::format(" --shape {}={}", input.name, pattern);
-    return {};
-  }
-
-  // The declared shape, with its open dimensions chosen to hold `count` numbers.
-  static Shape shape_for(const DeclaredInput& input, std::int64_t count) {
-    if (!input.shape) return count == 1 ? Shape{} : Shape{count};
-    Shape shape;
-    for (const Dimension& dimension : *input.shape) shape.push_back(dimension.extent < 0 ? 1 : dimension.extent);
-    std::int64_t spare = std::max<std::int64_t>(count / std::max<std::int64_t>(graph::element_count(shape), 1), 1);
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      if ((*input.shape)[axis].extent >= 0) continue;
-      shape[axis] = axis == 0 && spare == 1 && shape.size() > 1 ? batch_extent : spare;
-      spare = 1;
+    if (frozen) {
+      const bool has_shape = std::holds_alternative<Tensor>(options_.frozen.at(input.name));
+      Dimensions own = dimensions_of(frozen->shape());
+      return has_shape && fits(input, own) ? own : dimensions_for(input, frozen->count());
     }
-    return shape;
+    if (input.shape) return *input.shape;
+    const auto example = options_.examples.find(input.name);
+    if (example == options_.examples.end()) {
+      graph::Error error(
+          Fault::bad_option,
+          fmt::format(
+              "the model gives '{0}' no rank; add --shape {0}=N,SIZE,... with your sizes, where N marks the batch",
+              input.name));
+      error.remedies.push_back({.option = "shape", .name = input.name});
+      throw std::move(error);
+    }
+    from_examples_.push_back(fmt::format("'{}' is {}", input.name, to_string(example->second.shape())));
+    return dimensions_of(example->second.shape());
   }
 
-  static BoundInput freeze(const DeclaredInput& input, std::optional<Shape> shape, const Given& given) {
-    const Tensor value = to_tensor(given, input.type, input.name);
-    if (!shape && std::holds_alternative<Tensor>(given) && fits(input, value.shape())) shape = value.shape();
-    BoundInput bound{input.name, input.type, shape ? *shape : shape_for(input, value.count())};
-    const Shape row = bound.shape_at(1);
-    if (value.count() != 1 && value.count() != graph::element_count(row)) {
+  bool may_be_batch(const Dimension& dimension) const {
+    return is_open(dimension) && !options_.dims.contains(dimension.name);
+  }
+
+  std::optional<std::size_t> batch_axis(const Dimensions& dimensions) const {
+    const auto found = std::ranges::find_if(
+        dimensions, [&](const Dimension& each) { return is_open(each) && batch_names_.contains(each.name); });
+    return found == dimensions.end() ? std::nullopt : std::optional<std::size_t>(found - dimensions.begin());
+  }
+
+  // Whether an input has the dimension beside the batch.
+  bool is_beside_batch(const std::string& name) const {
+    return std::ranges::any_of(dimensions_, [&](const Dimensions& dimensions) {
+      return batch_axis(dimensions) && std::ranges::count(dimensions, name, &Dimension::name) > 0;
+    });
+  }
+
+  // A name that says so comes first. Inputs of one model may each name the batch differently, so the leading dimension
+  // of any other input is the batch too, and so is the only open dimension of state such as [layers, ?, width].
+  void find_batch() {
+    const auto add = [&](const Dimension& each) {
+      if (may_be_batch(each) && !is_beside_batch(each.name)) batch_names_.insert(each.name);
+    };
+    for (const Dimension& each : open_) {
+      if (names_a_batch(each.name) && !unnamed_.contains(each.name)) add(each);
+    }
+    for (const Dimensions& dimensions : dimensions_) {
+      if (!dimensions.empty() && !batch_axis(dimensions)) add(dimensions[0]);
+    }
+    for (const Dimensions& dimensions : dimensions_) {
+      if (batch_names_.empty() || dimensions.size() != 3 || std::ranges::count_if(dimensions, is_open) != 1) continue;
+      if (unnamed_.contains(dimensions[1].name)) add(dimensions[1]);
+    }
+  }
+
+  std::optional<std::int64_t> example_size(std::size_t input, std::size_t axis) const {
+    const auto example = options_.examples.find(bindings_.inputs[input].name);
+    if (example == options_.examples.end() || example->second.shape().size() != dimensions_[input].size())
+      return std::nullopt;
+    return example->second.shape()[axis];
+  }
+
+  // Examples that disagree on the batch's size show that it is none.
+  bool examples_agree() const {
+    std::set<std::int64_t> sizes;
+    for (std::size_t i = 0; i < dimensions_.size(); ++i) {
+      const std::optional<std::size_t> axis = batch_axis(dimensions_[i]);
+      if (axis && !bindings_.inputs[i].frozen && example_size(i, *axis)) sizes.insert(*example_size(i, *axis));
+    }
+    return sizes.size() <= 1 && !sizes.contains(0);
+  }
+
+  Length length_named(const std::string& name, Range range) {
+    const auto known = std::ranges::find(bindings_.lengths, name, &Length::name);
+    if (known != bindings_.lengths.end()) return *known;
+    return bindings_.lengths.emplace_back(
+        Length{.index = bindings_.lengths.size(), .name = name, .least = range.least, .most = range.most});
+  }
+
+  Extent extent_of(std::size_t input, std::size_t axis) {
+    const Dimension& dimension = dimensions_[input][axis];
+    if (!is_open(dimension)) return dimension.extent;
+    if (const auto given = options_.dims.find(dimension.name); given != options_.dims.end()) {
+      return Extent(length_named(dimension.name, given->second));
+    }
+    const bool is_batch = batch_names_.contains(dimension.name);
+    if (const std::optional<std::int64_t> size = example_size(input, axis);
+        size && (!is_batch || batch_from_examples_)) {
+      const std::string text = fmt::format("'{}' is {}", dimension.name, *size);
+      if (std::ranges::count(from_examples_, text) == 0) from_examples_.push_back(text);
+      return *size;
+    }
+    if (is_batch) {
+      if (!bindings_.batch) bindings_.batch = length_named(dimension.name, {.least = 1, .most = largest_batch});
+      if (!bindings_.inputs[input].batch_axis) bindings_.inputs[input].batch_axis = axis;
+      return Extent(*bindings_.batch);
+    }
+    const bool may_be_empty =
+        dimension.name.find("past") != std::string::npos && dimension.name.find('+') == std::string::npos;
+    const Length length = length_named(dimension.name, {.least = may_be_empty ? 0 : 1, .most = largest_unsized});
+    if (std::ranges::count(bindings_.unsized, length) == 0) bindings_.unsized.push_back(length);
+    return Extent(length);
+  }
+
+  void fit_frozen(BoundInput& input) const {
+    Shape row = input.shape;
+    if (input.batch_axis) row[*input.batch_axis] = 1;
+    const std::int64_t count = input.frozen->count();
+    if (count != 1 && count != graph::element_count(row)) {
       fail(Fault::bad_option, "--freeze {}: the input is {}, so it takes {} values or one for all, not {}", input.name,
-           graph::to_string(row), graph::element_count(row), value.count());
+           graph::to_string(row), graph::element_count(row), count);
     }
-    bound.frozen = value.reshaped(value.count() == 1 ? Shape{} : row);
-    return bound;
+    input.frozen = input.frozen->reshaped(count == 1 ? Shape{} : row);
   }
 
   const Options& options_;
+  Bindings bindings_;
+  std::vector<Dimensions> dimensions_;  // For each input.
+  Dimensions open_;                     // Each name once, in order.
+  std::set<std::string> unnamed_;       // Those that the source gives no name, and are called INPUT.AXIS.
   std::set<std::string> batch_names_;
-  std::string open_inputs_, flags_;
+  bool batch_from_examples_ = false;
+  std::vector<std::string> from_examples_;
 };
 
 }  // namespace
 
-std::optional<std::size_t> BoundInput::batch_axis() const {
-  const auto found = std::ranges::find(shape, graph::Extent(batch_extent));
-  return found == shape.end() ? std::nullopt : std::optional<std::size_t>(found - shape.begin());
+void Bindings::replace(const Length& length, const Extent& value) {
+  for (BoundInput& input : inputs) {
+    for (Extent& extent : input.shape) {
+      extent = substitute(extent, [&](const Length& each) { return each == length ? value : Extent(each); });
+    }
+    if (batch && !input.batch_axis && std::ranges::count(input.shape, Extent(*batch)) > 0) {
+      input.batch_axis = std::ranges::find(input.shape, Extent(*batch)) - input.shape.begin();
+    }
+  }
+  std::erase(unsized, length);
+  if (batch == length) batch.reset();
 }
 
-Shape BoundInput::shape_at(std::int64_t rows) const {
-  Shape concrete = shape;
-  std::ranges::replace(concrete, graph::Extent(batch_extent), rows);
-  return concrete;
-}
-
-std::vector<BoundInput> bind_inputs(std::span<const DeclaredInput> declared, const Options& options) {
+Bindings bind_inputs(std::span<const DeclaredInput> declared, const Options& options, bool finds_batch) {
   for (const auto& entry : options.shapes) find_named(declared, entry.first, "input", "--shape");
   for (const auto& entry : options.frozen) find_named(declared, entry.first, "input", "--freeze");
-  Binder binder(declared, options);
-  std::vector<BoundInput> inputs;
-  for (const DeclaredInput& input : declared) inputs.push_back(binder.bind(input));
-  binder.finish();
-  return inputs;
+  return Binder(declared, options).bind(finds_batch);
 }
 
-std::string shape_flag(const std::string& input, const Shape& shape) {
-  std::string extents;
-  for (const std::int64_t extent : shape) {
-    extents += (extents.empty() ? "" : ",") + (extent == batch_extent ? "N" : std::to_string(extent));
-  }
-  return fmt::format("--shape {}={}", input, extents);
+bool names_a_batch(std::string_view dimension) {
+  constexpr std::string_view short_names[] = {"N", "B", "b", "bs"};
+  return std::ranges::count(short_names, dimension) > 0 || dimension.find("atch") == 1 ||
+         dimension.find("_batch") != std::string_view::npos || dimension.find("BATCH") != std::string_view::npos;
 }
 
 }  // namespace jink::cook

@@ -14,17 +14,30 @@ namespace jink::cook {
 struct BoundInput {
   std::string name;
   graph::Type type;
-  graph::Shape shape;                   // With at most one `batch_extent`.
-  std::optional<graph::Tensor> frozen;  // One row of it, if it has a batch axis.
-
-  std::optional<std::size_t> batch_axis() const;
-  graph::Shape shape_at(std::int64_t rows) const;
+  graph::Shape shape;
+  std::optional<std::size_t> batch_axis;
+  std::optional<graph::Tensor> frozen;  // One row of it, or a scalar for all its elements.
 };
 
-std::vector<BoundInput> bind_inputs(std::span<const DeclaredInput> declared, const Options& options);
+// Each open dimension is a number, the batch, a length that the options bound, or else *unsized*. Those are lengths too
+// for now, since the graph may turn out to fix them.
+struct Bindings {
+  std::vector<BoundInput> inputs;
+  std::vector<graph::Length> lengths;  // At their indices. Some may have been replaced.
+  std::optional<graph::Length> batch;
+  std::vector<graph::Length> unsized;
+  std::vector<std::string> notes;  // What was taken from the examples.
 
-// "--shape state=2,N,128"
-std::string shape_flag(const std::string& input, const graph::Shape& shape);
+  // Puts a value in a length's place in all the shapes.
+  void replace(const graph::Length& length, const graph::Extent& value);
+};
+
+// The examples' sizes go to the dimensions that would be unsized. Unless `finds_batch`, or where they disagree on its
+// size, they go to the batch as well.
+Bindings bind_inputs(std::span<const DeclaredInput> declared, const Options& options, bool finds_batch = true);
+
+// Whether exporters give this name to a batch.
+bool names_a_batch(std::string_view dimension);
 
 // The index of the item that has the name. Otherwise throws an error that lists the names.
 template <class Items>

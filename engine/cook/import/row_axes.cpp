@@ -37,11 +37,12 @@ struct Follower {
   Axis operator()(const graph::Concat&) const { return axis; }
   Axis operator()(const graph::Broadcast&) const { return axis; }
   Axis operator()(const graph::Elementwise&) const { return axis; }
+  Axis operator()(const graph::ValidIndices&) const { return axis; }
   Axis operator()(const graph::Cast&) const { return axis; }
   Axis operator()(const graph::Quantize&) const { return axis; }
   Axis operator()(const graph::Dequantize&) const { return axis; }
   Axis operator()(const graph::Expression&) const { return axis; }
-  Axis operator()(const graph::Pad& op) const { return unless(op.before[axis] > 0 || op.after[axis] > 0); }
+  Axis operator()(const graph::Pad& op) const { return unless(op.before[axis] != 0 || op.after[axis] != 0); }
   Axis operator()(const graph::Conv&) const { return unless(axis > 0 || input == 1 || rank_of(input) == 1); }
   Axis operator()(const graph::Pool& op) const { return unless(op.window[axis] > 1 || op.strides[axis] > 1); }
   Axis operator()(const graph::Reduce& op) const { return unless(among(op.axes)); }
@@ -64,6 +65,13 @@ struct Follower {
 
 std::optional<int> output_axis(const graph::Graph& graph, const graph::Node& node, std::size_t input, int axis) {
   return std::visit(Follower{graph, node, input, axis}, node.op);
+}
+
+std::optional<int> indexed_axis(const graph::Op& op) {
+  if (const auto* gather = std::get_if<graph::Gather>(&op)) return gather->axis;
+  if (const auto* gather = std::get_if<graph::GatherElements>(&op)) return gather->axis;
+  if (const auto* scatter = std::get_if<graph::Scatter>(&op)) return scatter->axis;
+  return std::nullopt;
 }
 
 }  // namespace jink::cook

@@ -12,4 +12,7 @@ namespace jink::cook {
 // Not for Reshape or the ends of a repeat.
 std::optional<int> output_axis(const graph::Graph& graph, const graph::Node& node, std::size_t input, int axis);
 
+// The axis that a gather or a scatter indexes.
+std::optional<int> indexed_axis(const graph::Op& op);
+
 }  // namespace jink::cook

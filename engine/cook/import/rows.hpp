@@ -1,7 +1,6 @@
-// Proves that a model treats the rows of a batch one by one, from the structure of its graphs.
+// Proves that a model treats the rows of a batch one by one, whatever their number.
 #pragma once
 
-#include <span>
 #include <stdexcept>
 #include <vector>
 
@@ -15,8 +14,13 @@ struct RowsMayMix : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// `one` and `many` are imports of a source at a batch of 1 and of `rows`. Shows that each row of `many` is what `one`
-// computes from that row's inputs, and returns where the rows lie in each output. Otherwise throws RowsMayMix.
-std::vector<Slot> find_rows(const graph::Graph& one, const graph::Graph& many, std::int64_t rows);
+struct RowPlace {
+  Batching batching;
+  std::size_t axis = 0;
+};
+
+// `batch` is one of the graph's lengths. Shows that each row is what the graph computes from that row's inputs with a
+// batch of 1, and returns where the rows lie in each output. Otherwise throws RowsMayMix.
+std::vector<RowPlace> find_rows(const graph::Graph& graph, const graph::Length& batch);
 
 }  // namespace jink::cook

@@ -9,6 +9,8 @@
 
 #include "engine/cook/graph/error.hpp"
 #include "engine/cook/graph/infer.hpp"
+#include "engine/cook/graph/op_extents.hpp"
+#include "engine/cook/graph/trim.hpp"
 #include "engine/cook/optimize/rounding.hpp"
 
 namespace jink::optimize {
@@ -34,6 +36,7 @@ Rewriter::Rewriter(Graph graph, const Limits& limits)
       budget_(limits.fold_bytes),
       inputs_(std::move(graph.inputs)),
       outputs_(std::move(graph.outputs)),
+      states_(std::move(graph.states)),
       lengths_(std::move(graph.lengths)),
       conditions_(std::move(graph.conditions)) {
   for (ValueInfo& info : graph.values) {
@@ -54,11 +57,16 @@ Rewriter::Rewriter(Graph graph, const Limits& limits)
     order_.push_back(index);
   }
   for (const Port& output : outputs_) count_uses(output.value, 1);
+  // Extents may mention a length that nothing reads as data. graph() drops those that none does.
+  for (const Entry& entry : entries_) {
+    if (defined_length(entry.node.op)) count_uses(entry.node.outputs[0], 1);
+  }
   std::erase_if(order_, [&](std::size_t entry) { return entries_[entry].uses == 0; });
 }
 
 Graph Rewriter::graph() const {
-  Graph result{.inputs = inputs_, .outputs = outputs_, .lengths = lengths_, .conditions = conditions_};
+  Graph result{
+      .inputs = inputs_, .outputs = outputs_, .states = states_, .lengths = lengths_, .conditions = conditions_};
   std::vector<std::optional<Value>> renamed(values_.size());
   const auto keep = [&](Value& value) {
     std::optional<Value>& name = renamed[index_of(value)];
@@ -76,6 +84,7 @@ Graph Rewriter::graph() const {
     std::ranges::for_each(node.outputs, keep);
   }
   for (Port& output : result.outputs) keep(output.value);
+  if (!lengths_.empty()) trim(result);
   return result;
 }
 
@@ -131,7 +140,8 @@ void Rewriter::visit(std::size_t entry, const Rule& rule) {
 
   if (std::holds_alternative<RepeatBegin>(node.op) || std::holds_alternative<RepeatEnd>(node.op)) {
     drop_unused_sequences(node);
-  } else if (!had_only_constants && node.outputs.size() == 1 && are_constants(node.inputs)) {
+  } else if (!had_only_constants && !defined_length(node.op) && node.outputs.size() == 1 &&
+             are_constants(node.inputs)) {
     replace(node.outputs[0], add(node.op, node.inputs));
   } else if (visited.generation < max_generations) {
     try {

@@ -140,6 +140,7 @@ class Rewriter {
   std::deque<Entry> entries_;
   std::vector<std::size_t> order_;
   std::vector<Port> inputs_, outputs_;
+  std::vector<StatePorts> states_;
   std::vector<Length> lengths_;
   std::vector<Condition> conditions_;
   std::size_t visited_ = 0;

@@ -14,8 +14,9 @@ Ints offsets_along(const View& view, std::size_t first, std::size_t last) {
   Ints offsets{0};
   for (std::size_t axis = last; axis-- > first;) {
     const std::size_t inner = offsets.size();
+    const std::int64_t stride = view.strides[axis];
     offsets.resize(inner * static_cast<std::size_t>(view.shape[axis]));
-    for (std::size_t i = inner; i < offsets.size(); ++i) offsets[i] = offsets[i - inner] + view.strides[axis];
+    for (std::size_t i = inner; i < offsets.size(); ++i) offsets[i] = offsets[i - inner] + stride;
   }
   return offsets;
 }
@@ -59,9 +60,10 @@ Tensor rearranged(const Tensor& tensor, const Order& order) {
   const std::byte* source = tensor.bytes().data();
   const auto data = allocate_bytes(tensor.bytes().size());
   std::byte* next = data.get();
+  const std::int64_t count = view.shape.back(), stride = view.strides.back();
   for (const std::int64_t line : offsets_along(view, 0, view.rank() - 1)) {
-    for (std::int64_t i = 0; i < view.shape.back(); ++i, next += size) {
-      std::memcpy(next, source + static_cast<std::size_t>(line + i * view.strides.back()) * size, size);
+    for (std::int64_t i = 0; i < count; ++i, next += size) {
+      std::memcpy(next, source + static_cast<std::size_t>(line + i * stride) * size, size);
     }
   }
   return {tensor.type(), view.shape, data};

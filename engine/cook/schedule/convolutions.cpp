@@ -13,21 +13,20 @@ using linalg::panel_width;
 // Appends a convolution's output positions to `view`, which is over the input `x`.
 void append_pixels(View& view, const View& x, const Conv& op, const Shape& output) {
   view.append(x.shape[0], x.strides[0]);
-  for (std::size_t axis = 2; axis < x.rank(); ++axis)
-    view.append(output[axis], output[axis] > 1 ? x.strides[axis] * op.strides[axis - 2] : 0);
+  for (std::size_t axis = 2; axis < x.rank(); ++axis) view.append(output[axis], x.strides[axis] * op.strides[axis - 2]);
 }
 
 // One output's taps, as a view [C / groups, window...] of the input.
 View taps_of(const View& x, const Conv& op, const Shape& weights) {
   View taps = x.pick({}).append(weights[1], x.strides[1]);
   for (std::size_t axis = 2; axis < x.rank(); ++axis)
-    taps.append(weights[axis], weights[axis] > 1 ? x.strides[axis] * op.dilations[axis - 2] : 0);
+    taps.append(weights[axis], x.strides[axis] * op.dilations[axis - 2]);
   return taps;
 }
 
 // [N, groups * columns, spatial...] as [groups, N, spatial..., columns].
 View by_group(const View& view, std::int64_t groups) {
-  const std::int64_t columns = view.shape[1] / groups;
+  const Extent columns = view.shape[1] / groups;
   View result = view.pick({}).append(groups, columns * view.strides[1]).append(view.shape[0], view.strides[0]);
   for (std::size_t axis = 2; axis < view.rank(); ++axis) result.append(view.shape[axis], view.strides[axis]);
   return result.append(columns, view.strides[1]);
@@ -39,6 +38,7 @@ std::vector<Band> bands_within(const Pad& pad, const Conv& op, const Shape& inpu
                                const Shape& output) {
   constexpr std::int64_t least_saving = 32 << 10;  // Multiply-adds for each band.
   constexpr std::int64_t most_lines = 16;
+  if (!input.is_fixed() || !pad.before.is_fixed() || !pad.after.is_fixed()) return {};
   if (pad.value != 0 || output[2] > most_lines) return {};
   std::vector<Band> bands;
   std::int64_t skipped = 0;
@@ -81,10 +81,13 @@ bool Scheduler::is_depthwise(const Conv& op, const Node& node) const {
 // A convolution over few channels reads any layout at full speed.
 bool Scheduler::wants_channels_last(const Node& reader) const {
   const Shape& shape = graph_[reader.inputs[0]].shape;
-  if (const auto* conv = std::get_if<Conv>(&reader.op)) return is_depthwise(*conv, reader) || shape[1] >= panel_width;
-  if (const auto* bytes = std::get_if<IntegerProduct>(&reader.op)) return !bytes->strides.empty() && shape[1] >= 4;
+  if (const auto* conv = std::get_if<Conv>(&reader.op))
+    return is_depthwise(*conv, reader) || shape[1].most() >= panel_width;
+  if (const auto* bytes = std::get_if<IntegerProduct>(&reader.op))
+    return !bytes->strides.empty() && shape[1].most() >= 4;
   const auto* pool = std::get_if<Pool>(&reader.op);
-  return pool != nullptr && shape.size() > 2 && shape[1] >= 4 && pool->window[1] == 1 && pool->strides.back() > 1;
+  return pool != nullptr && shape.size() > 2 && shape[1].most() >= 4 && pool->window[1] == 1 &&
+         pool->strides.back() > 1;
 }
 
 void Scheduler::emit(const Conv& op, const Node& node) {

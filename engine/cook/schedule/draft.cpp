@@ -9,21 +9,23 @@ namespace jink::graph {
 namespace {
 
 std::int64_t byte_count(Type type, const Shape& shape) {
-  return element_count(shape) * static_cast<std::int64_t>(size_of(type));
+  return most_elements(shape) * static_cast<std::int64_t>(size_of(type));
 }
 
 }  // namespace
 
 View Draft::allocate(Type type, const Shape& shape, const Order& order) {
   if (byte_count(type, shape) > std::numeric_limits<std::int32_t>::max()) {
-    fail(Fault::limit, "node '{}' needs a tensor of shape {}, which is over 2 GiB", name, to_string(shape));
+    fail(Fault::limit, "node '{}' needs a tensor of shape {}, which is over 2 GiB{}", name, to_string(shape),
+         shape.is_fixed() ? "" : " at the longest; lower --dim or --bound");
   }
-  buffers.push_back({Space::arena, 0, type, byte_count(type, shape), depth, {}});
+  buffers.push_back({Space::arena, 0, type, element_count(shape), byte_count(type, shape), depth, {}});
   return View::dense(buffers.size() - 1, type, shape, order);
 }
 
 View Draft::port(Space space, std::size_t index, Type type, const Shape& shape) {
-  buffers.push_back({space, static_cast<std::uint32_t>(index), type, byte_count(type, shape), 0, {}});
+  buffers.push_back(
+      {space, static_cast<std::uint32_t>(index), type, element_count(shape), byte_count(type, shape), 0, {}});
   return View::dense(buffers.size() - 1, type, shape, natural_order(shape.size()));
 }
 
@@ -33,28 +35,47 @@ View Draft::weights(Tensor tensor, BlobLayout layout) {
   return view;
 }
 
-void Draft::emit(kernels::Primitive primitive, int outputs, const std::vector<View>& operands, Words parameters) {
-  Step step{primitive, outputs, {}, std::move(parameters), name};
-  step.operands.reserve(operands.size());
-  for (const View& view : operands) {
-    const auto size = static_cast<std::int64_t>(size_of(view.type));
-    StepOperand operand{Space::arena,       static_cast<std::uint32_t>(view.buffer),
-                        view.offset * size, view.iteration_stride * size,
-                        view.type,          {}};
-    std::vector<kernels::Axis> axes;
+std::vector<StepOperand> Draft::operands_of(const std::vector<View>& views) const {
+  std::vector<StepOperand> operands;
+  operands.reserve(views.size());
+  for (const View& view : views) {
+    const std::size_t size = size_of(view.type);
+    StepOperand operand{.index = static_cast<std::uint32_t>(view.buffer),
+                        .offset = view.offset * size,
+                        .iteration_stride = view.iteration_stride * size,
+                        .type = view.type};
+    std::vector<kernels::Axis> longest;
     bool fits = true;
     for (std::size_t axis = 0; axis < view.rank(); ++axis) {
-      fits &= std::in_range<std::int32_t>(view.extent(axis)) && std::in_range<std::int32_t>(view.strides[axis]);
+      const std::int64_t extent = std::max<std::int64_t>(view.shape[axis].most(), 1),
+                         stride = distance_of(view.strides[axis]);
+      fits &= std::in_range<std::int32_t>(extent) && std::in_range<std::int32_t>(stride);
       operand.axes.push_back({view.shape[axis], view.strides[axis]});
-      axes.push_back({static_cast<std::int32_t>(view.shape[axis]), static_cast<std::int32_t>(view.strides[axis])});
+      longest.push_back({static_cast<std::int32_t>(extent), static_cast<std::int32_t>(stride)});
     }
-    if (!fits || !kernels::footprint({operand.type, axes})) {
+    if (!fits || !kernels::footprint({operand.type, longest})) {
       fail(Fault::limit, "node '{}' works on {} elements, which is too large or has too many axes", name,
            to_string(view.shape));
     }
-    step.operands.push_back(std::move(operand));
+    operands.push_back(std::move(operand));
   }
-  steps.push_back(std::move(step));
+  return operands;
+}
+
+void Draft::emit(kernels::Primitive primitive, int outputs, const std::vector<View>& operands, Words parameters) {
+  steps.push_back({primitive, outputs, operands_of(operands), std::move(parameters), name});
+}
+
+void Draft::emit(Control control, const std::vector<View>& operands) {
+  steps.push_back(control_step(std::move(control), operands_of(operands), name));
+}
+
+void Draft::end_region(std::size_t step) {
+  const auto count = static_cast<std::uint32_t>(steps.size() - step - 1);
+  if (auto* guard = std::get_if<Guard>(&steps[step].control)) guard->steps = count;
+  auto* repeat = std::get_if<Repeat>(&steps[step].control);
+  if (repeat) repeat->steps = count;
+  if (count == 0 && !(repeat && repeat->passes)) steps.pop_back();
 }
 
 void Draft::copy(const View& to, const View& from) {

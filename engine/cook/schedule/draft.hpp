@@ -18,9 +18,10 @@ struct Buffer {
   Space space;
   std::uint32_t index;  // Which input or output.
   Type type;
-  std::int64_t bytes;
-  std::size_t depth;  // How many repeats are around its whole life.
-  Blob blob;          // For weights.
+  Extent count;        // Of its elements.
+  std::int64_t bytes;  // At the longest.
+  std::size_t depth;   // How many repeats are around its whole life.
+  Blob blob;           // For weights.
 };
 
 class Draft {
@@ -42,14 +43,23 @@ class Draft {
     emit(Kind, outputs, operands, kernels::words_of(parameters));
   }
 
+  // A step that needs no kernel.
+  void emit(Control control, const std::vector<View>& operands);
+
+  // Gives the repeat or guard at that index all the steps after it, or removes it if there are none.
+  void end_region(std::size_t step);
+
   // Does nothing where the two are the same.
   void copy(const View& to, const View& from);
 
   // A dense copy in the given order.
   View rearrange(const View& from, const Order& order);
+
+ private:
+  std::vector<StepOperand> operands_of(const std::vector<View>& views) const;
 };
 
 // Binds the outputs to the caller's buffers, drops unused weights, and lays out the arena.
-Program finish(Draft draft);
+Program finish(Draft draft, std::span<const StatePorts> states);
 
 }  // namespace jink::graph

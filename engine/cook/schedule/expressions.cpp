@@ -68,7 +68,7 @@ Order Scheduler::expression_order(const Values& inputs, const Shape& shape) {
     const bool is_spread = std::ranges::any_of(order, [&](std::int64_t axis) { return candidate.stride(axis) == 0; });
     if (is_spread || std::ranges::is_sorted(order)) continue;
     constexpr std::int64_t shortest_useful_line = 4;
-    if (candidate.extent(order.back()) >= shortest_useful_line || inputs.size() == 1) return candidate.order();
+    if (candidate.extent(order.back()).most() >= shortest_useful_line || inputs.size() == 1) return candidate.order();
     best = candidate.order();
   }
   return best;
@@ -87,8 +87,8 @@ View Scheduler::expression_input(Value value, const Order& order) {
   constexpr std::int64_t least_to_transpose = 2048;
   constexpr std::int64_t far_stride = 8;
   const bool is_scattered =
-      std::abs(input.innermost_stride(order)) >= far_stride && input.innermost_stride(input.order()) == 1;
-  return is_scattered && element_count(info.shape) >= least_to_transpose ? draft_.rearrange(input, order) : input;
+      distance_of(input.innermost_stride(order)) >= far_stride && input.innermost_stride(input.order()) == 1;
+  return is_scattered && most_elements(info.shape) >= least_to_transpose ? draft_.rearrange(input, order) : input;
 }
 
 void Scheduler::emit_expression(const Expression& op, Domain domain, const Values& inputs, const Values& outputs) {
@@ -96,7 +96,7 @@ void Scheduler::emit_expression(const Expression& op, Domain domain, const Value
   const Order order = expression_order(inputs, shape);
   const Order axes = without_units(order, shape);
   const auto suits = [&](const View& place) {
-    return std::abs(place.innermost_stride(order)) <= 4 || element_count(shape) <= 256;
+    return distance_of(place.innermost_stride(order)) <= 4 || most_elements(shape) <= 256;
   };
 
   std::vector<View> operands;
@@ -153,7 +153,7 @@ void Scheduler::emit(const Dequantize& /*op*/, const Node& node) {
 }
 
 void Scheduler::emit(const Random& op, const Node& node) {
-  const View output = placement_.place(node.outputs[0], natural_order(op.shape.size()), &View::is_dense);
+  const View output = place_densely(node.outputs[0]);
   draft_.emit(kernels::RandomParameters{.distribution = op.distribution, .ordinal = op.ordinal}, 1,
               {output.pick({}).append(element_count(op.shape), 1)});
 }

@@ -58,10 +58,10 @@ void Scheduler::emit(const IntegerProduct& op, const Node& node) {
   for (const std::int64_t axis : std::span(order).first(order.size() - 1)) {
     const bool slides = convolves && axis >= 2;
     const auto index = static_cast<std::size_t>(axis);
-    input.append(shape[index], shape[index] > 1 ? x.stride(axis) * (slides ? op.strides[index - 2] : 1) : 0);
+    input.append(shape[index], x.stride(axis) * (slides ? op.strides[index - 2] : 1));
     if (!slides) continue;
     const std::int64_t window = weights.shape()[index];
-    taps.append(window, window > 1 ? x.stride(axis) * op.dilations[index - 2] : 0);
+    taps.append(window, x.stride(axis) * op.dilations[index - 2]);
   }
 
   // k runs through the window in the order that the input lies in memory.

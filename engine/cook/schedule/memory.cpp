@@ -1,4 +1,14 @@
-// Gives each buffer of a draft its address, from when it is live.
+// Gives each buffer of a draft its address.
+//
+// A buffer is live from the first step that uses it to the last. The steps are walked in order: a buffer takes the
+// smallest gap of the arena that holds it when it is born, and gives the gap back after its last use. For three layers
+// whose results a, b and c take 256 bytes each:
+//
+//     step 0   a = f(input)    a is born at 0
+//     step 1   b = g(a)        b is born at 256, and then a dies
+//     step 2   c = h(b)        c is born at 0, where a was
+//
+// So the arena is 512 bytes, however many layers follow. A buffer whose size varies takes the room of its longest.
 #include <algorithm>
 #include <limits>
 #include <map>
@@ -50,30 +60,27 @@ bool works_in_place(const Step& step, std::size_t input) {
   });
 }
 
-// The caller may pass one buffer as an input and as an output of the same size. An output that would be written before
-// such an input's last read is made in the arena, and copied out at the end.
-void protect_aliased_inputs(Draft& draft) {
+std::size_t buffer_of(const Draft& draft, Space space, std::size_t index) {
+  const auto is_port = [&](const Buffer& buffer) { return buffer.space == space && buffer.index == index; };
+  return static_cast<std::size_t>(std::ranges::find_if(draft.buffers, is_port) - draft.buffers.begin());
+}
+
+// The caller may pass one buffer for both ends of a state. An output that would be written before its input's last read
+// is made in the arena, and copied out at the end.
+void protect_state(Draft& draft, std::span<const StatePorts> states) {
+  if (states.empty()) return;
   const std::vector<Life> lives = find_lives(draft);
-  std::multimap<std::int64_t, std::size_t> inputs_by_size;
-  for (std::size_t buffer = 0; buffer < lives.size(); ++buffer) {
-    if (draft.buffers[buffer].space == Space::input && lives[buffer].is_used())
-      inputs_by_size.emplace(draft.buffers[buffer].bytes, buffer);
-  }
-  for (std::size_t output = 0; output < lives.size(); ++output) {
-    if (draft.buffers[output].space != Space::output || !lives[output].is_used()) continue;
-    const std::size_t written = lives[output].first;
-    const auto [first, last] = inputs_by_size.equal_range(draft.buffers[output].bytes);
-    const bool is_safe = std::all_of(first, last, [&](const auto& input) {
-      const std::size_t read = lives[input.second].last;
-      return read < written || (read == written && works_in_place(draft.steps[read], input.second));
-    });
-    if (is_safe) continue;
-    Buffer& staged = draft.buffers[output];
-    staged.space = Space::arena;
-    const Type type = staged.type;
-    const Shape shape{staged.bytes / static_cast<std::int64_t>(size_of(type))};
+  for (const StatePorts& state : states) {
+    const std::size_t input = buffer_of(draft, Space::input, state.input),
+                      output = buffer_of(draft, Space::output, state.output);
+    if (!lives[input].is_used() || !lives[output].is_used()) continue;
+    const std::size_t read = lives[input].last, written = lives[output].first;
+    if (read < written || (read == written && works_in_place(draft.steps[read], input))) continue;
+    draft.buffers[output].space = Space::arena;
+    const Type type = draft.buffers[output].type;
+    const Shape shape{draft.buffers[output].count};
     draft.name = draft.steps[written].name;
-    draft.copy(draft.port(Space::output, staged.index, type, shape), View::dense(output, type, shape, {0}));
+    draft.copy(draft.port(Space::output, state.output, type, shape), View::dense(output, type, shape, {0}));
   }
 }
 
@@ -149,8 +156,8 @@ std::int64_t lay_out_arena(const Draft& draft, Ints& addresses) {
 
 }  // namespace
 
-Program finish(Draft draft) {
-  protect_aliased_inputs(draft);
+Program finish(Draft draft, std::span<const StatePorts> states) {
+  protect_state(draft, states);
   Program program;
   Ints addresses(draft.buffers.size());
   program.arena_bytes = lay_out_arena(draft, addresses);

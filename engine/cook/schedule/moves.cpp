@@ -14,13 +14,21 @@ using kernels::Primitive;
 Order order_after_reshape(const View& from, const Shape& shape) {
   Order order = natural_order(shape.size());
   const std::int64_t innermost = from.order().back();
-  const std::int64_t wanted = dense_strides(from.shape)[static_cast<std::size_t>(innermost)];
-  const Ints strides = dense_strides(shape);
+  const Extent wanted = dense_strides(from.shape)[static_cast<std::size_t>(innermost)];
+  const Extents strides = dense_strides(shape);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (strides[axis] != wanted || shape[axis] == 1) continue;
     Order kept = with_innermost(order, static_cast<std::int64_t>(axis));
     if (View::dense(0, from.type, shape, kept).reshape(from.shape)) return kept;
   }
+  return order;
+}
+
+// The axes that have more than one element or any padding, as they lie in memory.
+Order padded_axes(const Pad& pad, const View& padded) {
+  Order order = padded.order();
+  std::erase_if(order,
+                [&](std::size_t axis) { return padded.shape[axis] == 1 && pad.before[axis] + pad.after[axis] == 0; });
   return order;
 }
 
@@ -91,13 +99,18 @@ void Scheduler::emit(const Pad& op, const Node& node) {
   kernels::BorderParameters border;
   View rest = join(node);
   std::memcpy(&border.value_bits, Tensor::scalar(rest.type, op.value).bytes().data(), size_of(rest.type));
-  const Order order = without_units(rest.order(), rest.shape);
+  const Order order = padded_axes(op, rest);
   std::vector<View> slabs;
+  // A step with an empty operand is skipped, so a slab that may be empty has one of its own.
+  const auto add_slab = [&](const View& slab) {
+    if (element_count(slab.shape).least() > 0) return slabs.push_back(slab);
+    draft_.emit(border, 1, {slab});
+  };
   for (const std::int64_t axis : order) {
-    const std::int64_t before = op.before[static_cast<std::size_t>(axis)];
-    const std::int64_t after = op.after[static_cast<std::size_t>(axis)];
-    if (before > 0) slabs.push_back(rest.slice(axis, 0, before).pick(order));
-    if (after > 0) slabs.push_back(rest.slice(axis, rest.extent(axis) - after, after).pick(order));
+    const Extent& before = op.before[static_cast<std::size_t>(axis)];
+    const Extent& after = op.after[static_cast<std::size_t>(axis)];
+    if (before != 0) add_slab(rest.slice(axis, 0, before).pick(order));
+    if (after != 0) add_slab(rest.slice(axis, rest.extent(axis) - after, after).pick(order));
     rest = rest.slice(axis, before, rest.extent(axis) - before - after);
     if (slabs.empty() || (slabs.size() + 2 <= kernels::max_operands && axis != order.back())) continue;
     draft_.emit(border, static_cast<int>(slabs.size()), slabs);
@@ -115,10 +128,10 @@ void Scheduler::emit(const Gather& op, const Node& node) {
   for (const std::int64_t axis : data.order()) {
     for (std::int64_t i = 0; i < (axis == op.axis ? index_rank : 1); ++i) {
       order.push_back(axis > op.axis ? axis + index_rank - 1 : axis + i);
-      const std::int64_t extent = axis == op.axis ? indices.extent(i) : data.extent(axis);
+      const Extent extent = axis == op.axis ? indices.extent(i) : data.extent(axis);
       if (extent == 1) continue;
-      source.append(extent, axis == op.axis ? 0 : data.stride(axis));
-      spread.append(extent, axis == op.axis ? indices.stride(i) : 0);
+      source.append(extent, axis == op.axis ? Extent(0) : data.stride(axis));
+      spread.append(extent, axis == op.axis ? indices.stride(i) : Extent(0));
     }
   }
   source.append(data.extent(op.axis), data.stride(op.axis));

@@ -26,6 +26,7 @@ Placement::Placement(const Graph& graph, Draft& draft)
       offers_(graph.values.size()),
       readers_(graph.values.size()),
       concat_starts_(graph.values.size()) {
+  for (const Length& length : graph.lengths) known_lengths_.push_back(!length.from_data);
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
     const Value value = graph.inputs[i].value;
     set_view(value, draft.port(Space::input, i, graph[value].type, graph[value].shape));
@@ -45,12 +46,20 @@ Placement::Placement(const Graph& graph, Draft& draft)
              static_cast<int>(std::holds_alternative<RepeatEnd>(node.op));
     for (const Value output : node.outputs) depths[index_of(output)] = depth;
     if (const auto* concat = std::get_if<Concat>(&node.op)) {
-      Ints& starts = concat_starts_[index_of(node.outputs[0])] = {0};
+      Extents& starts = concat_starts_[index_of(node.outputs[0])] = {0};
       for (const Value part : node.inputs)
         starts.push_back(starts.back() + graph[part].shape[static_cast<std::size_t>(concat->axis)]);
     }
   }
 }
+
+bool Placement::is_known(const Shape& shape) const {
+  return std::ranges::all_of(shape, [&](const Extent& extent) {
+    return std::ranges::all_of(lengths_in(extent), [&](const Length& length) { return known_lengths_[length.index]; });
+  });
+}
+
+bool Placement::is_known(const View& view) const { return is_known(view.strides) && is_known(Shape{view.offset}); }
 
 View Placement::view(Value value) {
   std::optional<View>& view = views_[index_of(value)];
@@ -60,7 +69,8 @@ View Placement::view(Value value) {
 
 View Placement::place(Value value, const Order& order, const Suits& suits) {
   std::optional<View> view = destination(value, order, full_reach);
-  if (!view || !suits(*view)) view = draft_.allocate(graph_[value].type, graph_[value].shape, order);
+  if (!view || !is_known(*view) || !suits(*view))
+    view = draft_.allocate(graph_[value].type, graph_[value].shape, order);
   set_view(value, *view);
   return *view;
 }
@@ -72,7 +82,7 @@ View Placement::place_joined(const Node& node, const Order& order, int reach) {
   std::optional<View>& view = views_[index_of(value)];
   if (!view) {
     view = destination(value, order, reach);
-    if (!view || view->innermost_stride(order) != 1) view = allocate_joined(value, order);
+    if (!view || !is_known(*view) || view->innermost_stride(order) != 1) view = allocate_joined(value, order);
   }
   return *view;
 }
@@ -84,10 +94,10 @@ View Placement::allocate_joined(Value value, const Order& order) {
     const auto* conv = std::get_if<Conv>(&read.node->op);
     return conv != nullptr && read.input == 0 && conv->groups == info.shape[1];
   });
-  if (!feeds_depthwise || order.back() != 1 || info.shape[1] < linalg::panel_width)
+  if (!feeds_depthwise || order.back() != 1 || info.shape[1].least() < linalg::panel_width)
     return draft_.allocate(info.type, info.shape, order);
   Shape padded = info.shape;
-  padded[1] = linalg::divide_up<std::int64_t>(padded[1], linalg::panel_width) * linalg::panel_width;
+  padded[1] = divide_up(padded[1], linalg::panel_width) * linalg::panel_width;
   return draft_.allocate(info.type, padded, order).slice(1, 0, info.shape[1]);
 }
 
@@ -115,6 +125,7 @@ std::optional<View> Placement::destination(Value value, const Order& order, int 
 
 std::optional<View> Placement::destination_through(const Read& read, const Order& order, int reach) {
   const Node& node = *read.node;
+  if (!is_known(graph_[node.outputs[0]].shape)) return std::nullopt;
   if (std::holds_alternative<Concat>(node.op) || std::holds_alternative<Pad>(node.op)) {
     return part_of(node, read.input, place_joined(node, order, reach));
   }

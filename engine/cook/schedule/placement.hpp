@@ -31,6 +31,9 @@ class Placement {
   void offer(Value value, View view) { offers_[index_of(value)] = std::move(view); }
   bool has_offer(Value value) const { return offers_[index_of(value)].has_value(); }
 
+  // Until the step that sets a length has run, nothing is written to a place that depends on it.
+  void mark_known(const Length& length) { known_lengths_[length.index] = true; }
+
   // The caller's buffer for an output.
   const View& output(std::size_t index) const { return outputs_[index]; }
 
@@ -48,6 +51,8 @@ class Placement {
   std::optional<View> destination(Value value, const Order& order, int reach);
   std::optional<View> destination_through(const Read& read, const Order& order, int reach);
   View place_joined(const Node& node, const Order& order, int reach);
+  bool is_known(const Shape& shape) const;
+  bool is_known(const View& view) const;
   View allocate_joined(Value value, const Order& order);
 
   const Graph& graph_;
@@ -56,7 +61,8 @@ class Placement {
   std::vector<std::optional<View>> offers_;
   std::vector<View> outputs_;
   std::vector<std::vector<Read>> readers_;
-  std::vector<Ints> concat_starts_;  // By the Concat's output.
+  std::vector<Extents> concat_starts_;  // By the Concat's output.
+  std::vector<bool> known_lengths_;
 };
 
 }  // namespace jink::graph

@@ -18,7 +18,7 @@ using linalg::panel_width;
 Method choose_method(const Tensor& weights, const View& output, const View& input, std::size_t group_axes) {
   if (weights.type() != Type::f32) return Method::tiles;
   const std::int64_t columns = output.shape.back();
-  const std::int64_t positions = element_count(std::span(output.shape).subspan(group_axes)) / columns;
+  const std::int64_t positions = most_elements(std::span(output.shape).subspan(group_axes)) / columns;
   const std::int64_t depth = element_count(std::span(input.shape).subspan(output.rank() - 1));
   std::int64_t run = 1;
   for (std::size_t axis = input.rank(); axis >= output.rank() && input.strides[axis - 1] == run; --axis)
@@ -56,9 +56,9 @@ View Scheduler::unpacked(Value value) {
 
 // `matrix`, which is [G..., K..., N], as [G..., panels, K, 16]: packed now if it is a constant, or else by copy steps.
 View Scheduler::panels(Value value, const View& matrix, std::size_t group_axes) {
-  const std::int64_t columns = matrix.shape.back();
-  const std::int64_t count = linalg::divide_up<std::int64_t>(columns, panel_width);
-  const std::int64_t depth = element_count(std::span(matrix.shape).subspan(group_axes)) / columns;
+  const Extent columns = matrix.shape.back();
+  const Extent count = divide_up(columns, panel_width);
+  const Extent depth = element_count(std::span(matrix.shape).subspan(group_axes, matrix.rank() - 1 - group_axes));
   const auto finished = [&](const View& storage) {
     return storage.pick(natural_order(group_axes + 1)).append(depth, panel_width).append(panel_width, 1);
   };
@@ -77,15 +77,18 @@ View Scheduler::panels(Value value, const View& matrix, std::size_t group_axes) 
   const auto panel_axis = static_cast<std::int64_t>(group_axes);
   shape.insert(shape.begin() + panel_axis, count);
   const View storage = draft_.allocate(matrix.type, shape, natural_order(shape.size()));
-  const auto copy_panels = [&](std::int64_t first, std::int64_t panel_count, std::int64_t width) {
+  const auto copy_panels = [&](const Extent& first, const Extent& panel_count, const Extent& width) {
+    if (panel_count == 0 || width == 0) return;
     const auto last = static_cast<std::int64_t>(matrix.rank()) - 1;
     View from = matrix.slice(last, first * panel_width, width);
     from.shape.insert(from.shape.begin() + panel_axis, panel_count);
-    from.strides.insert(from.strides.begin() + panel_axis, panel_count > 1 ? matrix.strides.back() * panel_width : 0);
+    from.strides.insert(from.strides.begin() + panel_axis,
+                        panel_count != 1 ? matrix.strides.back() * panel_width : Extent(0));
     draft_.copy(storage.slice(panel_axis, first, panel_count).slice(last + 1, 0, width), from);
   };
-  if (columns >= panel_width) copy_panels(0, columns / panel_width, panel_width);
-  if (columns % panel_width != 0) copy_panels(count - 1, 1, columns % panel_width);
+  const Extent whole_panels = divide_down(columns, panel_width);
+  copy_panels(0, whole_panels, panel_width);
+  copy_panels(whole_panels, 1, columns - whole_panels * panel_width);
   return finished(storage);
 }
 
@@ -130,7 +133,7 @@ void Scheduler::emit(const MatMul& op, const Node& node) {
   const auto last = static_cast<std::int64_t>(shape.size()) - 1;
   View input = view(node.inputs[0]);
   constexpr std::int64_t most_to_read_across = 8192;
-  if (!input.is_contiguous_along(last) && element_count(input.shape) > most_to_read_across)
+  if (!input.is_contiguous_along(last) && most_elements(input.shape) > most_to_read_across)
     input = draft_.rearrange(input, natural_order(shape.size()));
   Shape spread = shape;
   spread.back() = input.shape.back();
@@ -141,7 +144,7 @@ void Scheduler::emit(const MatMul& op, const Node& node) {
   Order groups;
   Order rows;
   for (std::int64_t axis = 0; axis < last; ++axis) {
-    if (input.extent(axis) > 1) (axis < last - 1 && weights.extent(axis) > 1 ? groups : rows).push_back(axis);
+    if (input.extent(axis) != 1) (axis < last - 1 && weights.extent(axis) != 1 ? groups : rows).push_back(axis);
   }
   Order axes = groups;
   axes.insert(axes.end(), rows.begin(), rows.end());

@@ -110,8 +110,8 @@ struct Blob {
   BlobLayout layout = BlobLayout::dense;
 };
 
-// Inputs and outputs are numbered as in the graph, and dense at their actual size. An output may share its memory with
-// an input of the same size in bytes.
+// Inputs and outputs are numbered as in the graph, and dense at their actual size. The two ends of a state may share
+// their memory.
 struct Program {
   std::vector<Step> steps;
   std::vector<Blob> blobs;       // In the order of first use.

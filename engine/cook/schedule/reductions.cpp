@@ -51,8 +51,8 @@ void Scheduler::emit(const Reduce& op, const Node& node) {
   const bool across = x.rank() > 0 && !contains(op.axes, x.order().back()) && x.innermost_stride(x.order()) == 1;
   constexpr std::int64_t most_to_read_singly = 64;
   constexpr std::int64_t most_taps_to_turn = 4;  // Such as the two parts of a complex number.
-  if (!across && element_count(x.shape) > most_to_read_singly) {
-    if (element_count(x.shape) <= most_taps_to_turn * element_count(graph_[node.outputs[0]].shape)) {
+  if (!across && most_elements(x.shape) > most_to_read_singly) {
+    if (most_elements(x.shape) <= most_taps_to_turn * most_elements(graph_[node.outputs[0]].shape)) {
       Order turned = order;
       std::rotate(turned.begin(), turned.end() - std::ssize(op.axes), turned.end());
       x = draft_.rearrange(x, turned);
@@ -97,9 +97,10 @@ void Scheduler::emit(const Accumulate& op, const Node& node) {
 void Scheduler::emit(const Resample& op, const Node& node) {
   View x = view(node.inputs[0]);
   constexpr std::int64_t least_lanes = 4;
-  if (const Order now = x.order(); now.back() == op.axis || x.extent(now.back()) < least_lanes) {
-    const auto other = std::find_if(
-        now.begin(), now.end(), [&](std::int64_t axis) { return axis != op.axis && x.extent(axis) >= least_lanes; });
+  if (const Order now = x.order(); now.back() == op.axis || x.extent(now.back()).most() < least_lanes) {
+    const auto other = std::find_if(now.begin(), now.end(), [&](std::int64_t axis) {
+      return axis != op.axis && x.extent(axis).most() >= least_lanes;
+    });
     if (other != now.end()) x = contiguous(x, *other, with_innermost(now, *other));
   }
   const View output = place(node.outputs[0], x.order());

@@ -1,28 +1,47 @@
 #include "engine/cook/schedule/scheduler.hpp"
 
+#include "engine/cook/graph/error.hpp"
+#include "engine/cook/graph/op_extents.hpp"
+
 namespace jink::graph {
 
-Scheduler::Scheduler(Graph graph) : graph_(std::move(graph)), placement_(graph_, draft_) {}
-
-Program Scheduler::run() && {
-  std::vector<int> reads_left(graph_.values.size());
-  for (const Port& output : graph_.outputs) ++reads_left[index_of(output.value)];
+Scheduler::Scheduler(Graph graph)
+    : graph_(std::move(graph)),
+      placement_(graph_, draft_),
+      branches_(find_branches(graph_)),
+      reads_left_(graph_.values.size()) {
+  for (const Port& output : graph_.outputs) ++reads_left_[index_of(output.value)];
   for (const Node& node : graph_.nodes) {
-    for (const Value input : node.inputs) ++reads_left[index_of(input)];
+    for (const Value input : node.inputs) ++reads_left_[index_of(input)];
   }
-  for (const Node& node : graph_.nodes) {
-    draft_.name = node.name;
-    std::visit([&](const auto& op) { emit(op, node); }, node.op);
-    for (const Value input : node.inputs) {
-      if (--reads_left[index_of(input)] == 0) graph_.values[index_of(input)].constant.reset();
+}
+
+void Scheduler::emit_nodes(const std::vector<const Node*>& nodes) {
+  for (const Node* node : nodes) {
+    draft_.name = node->name;
+    try {
+      std::visit([&](const auto& op) { emit(op, *node); }, node->op);
+    } catch (const NeedsFixedSize& error) {
+      throw error.within(fmt::format("node '{}'", node->name)).at_node(node->name);
+    }
+    if (const Length* length = defined_length(node->op)) placement_.mark_known(*length);
+    for (const Value input : node->inputs) {
+      if (--reads_left_[index_of(input)] == 0) graph_.values[index_of(input)].constant.reset();
     }
   }
+}
+
+Program Scheduler::run() && {
+  emit_nodes(branches_.always);
   for (std::size_t i = 0; i < graph_.outputs.size(); ++i) {
     const Port& output = graph_.outputs[i];
     draft_.name = output.name;
-    if (element_count(graph_[output.value].shape) > 0) draft_.copy(placement_.output(i), view(output.value));
+    if (element_count(graph_[output.value].shape) != 0) draft_.copy(placement_.output(i), view(output.value));
   }
-  return finish(std::move(draft_));
+  Program program = finish(std::move(draft_), graph_.states);
+  program.lengths = std::move(graph_.lengths);
+  program.conditions = std::move(graph_.conditions);
+  return program;
 }
 
 Program schedule(Graph graph) { return Scheduler(std::move(graph)).run(); }

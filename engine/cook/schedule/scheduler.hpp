@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/cook/schedule/branches.hpp"
 #include "engine/cook/schedule/draft.hpp"
 #include "engine/cook/schedule/placement.hpp"
 #include "kernels/convert.hpp"
@@ -91,11 +92,30 @@ class Scheduler {
 
   // repeats.cpp
   struct OpenRepeat {
+    std::vector<std::pair<Value, View>> outer_views;  // Of the values that were copied for its sake.
     std::size_t step;
     std::vector<View> next;  // Where each of the RepeatEnd's inputs belongs.
   };
   void emit(const RepeatBegin& op, const Node& node);
   void emit(const RepeatEnd& op, const Node& node);
+
+  // run_time_sizes.cpp
+  void emit(const ValidIndices& op, const Node& node);
+  void emit(const Measure& op, const Node& node);
+  void emit(const Iota& op, const Node& node);
+  void emit(const NewLength& op, const Node& node);
+  void emit(const TruePositions& op, const Node& node);
+  void emit(const Suppress& op, const Node& node);
+
+  // branches.cpp
+  void emit(const Choose& op, const Node& node);
+
+  // Emits the nodes in order, and releases each constant after its last reader.
+  void emit_nodes(const std::vector<const Node*>& nodes);
+
+  View place_densely(Value value) {
+    return placement_.place(value, natural_order(graph_[value].shape.size()), &View::is_dense);
+  }
 
   View view(Value value) { return placement_.view(value); }
 
@@ -112,6 +132,8 @@ class Scheduler {
   Graph graph_;
   Draft draft_;
   Placement placement_;
+  Branches branches_;
+  std::vector<int> reads_left_;  // By value.
   std::vector<OpenRepeat> repeats_;
   std::map<Value, const Pad*> pads_;               // By their results.
   std::map<std::pair<Value, Ints>, View> packed_;  // By constant, and the extents and strides that it was read with.

@@ -1,7 +1,6 @@
 #include "engine/cook/schedule/view.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
 #include <numeric>
 
@@ -26,11 +25,13 @@ Order without_units(Order order, const Shape& shape) {
   return order;
 }
 
+std::int64_t distance_of(const Extent& stride) { return std::max(stride.most(), -stride.least()); }
+
 View View::dense(std::size_t buffer, Type type, const Shape& shape, const Order& order) {
-  View view{buffer, type, shape, Ints(shape.size())};
-  std::int64_t stride = 1;
+  View view{buffer, type, shape, Extents(shape.size())};
+  Extent stride = 1;
   for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    view.strides[static_cast<std::size_t>(*axis)] = view.extent(*axis) == 1 ? 0 : stride;
+    view.strides[static_cast<std::size_t>(*axis)] = view.extent(*axis) == 1 ? Extent(0) : stride;
     stride *= view.extent(*axis);
   }
   return view;
@@ -40,7 +41,7 @@ bool View::is_dense() const { return strides == dense(buffer, type, shape, natur
 
 Order View::order() const {
   const auto distance = [this](std::int64_t axis) {
-    return stride(axis) == 0 ? std::numeric_limits<std::int64_t>::max() : std::abs(stride(axis));
+    return stride(axis) == 0 ? std::numeric_limits<std::int64_t>::max() : distance_of(stride(axis));
   };
   Order axes = natural_order(rank());
   std::ranges::sort(axes, [&](std::int64_t a, std::int64_t b) {
@@ -49,9 +50,9 @@ Order View::order() const {
   return axes;
 }
 
-std::int64_t View::innermost_stride(const Order& order) const {
-  const auto axis = std::find_if(order.rbegin(), order.rend(), [this](std::int64_t at) { return extent(at) > 1; });
-  return axis == order.rend() ? 1 : stride(*axis);
+Extent View::innermost_stride(const Order& order) const {
+  const auto axis = std::find_if(order.rbegin(), order.rend(), [this](std::int64_t at) { return extent(at) != 1; });
+  return axis == order.rend() ? Extent(1) : stride(*axis);
 }
 
 View View::pick(const Ints& axes) const {
@@ -62,11 +63,11 @@ View View::pick(const Ints& axes) const {
   return view;
 }
 
-View View::slice(std::int64_t axis, std::int64_t start, std::int64_t count, std::int64_t step) const {
+View View::slice(std::int64_t axis, const Extent& start, const Extent& count, std::int64_t step) const {
   View view = *this;
   view.offset += start * stride(axis);
   view.shape[static_cast<std::size_t>(axis)] = count;
-  view.strides[static_cast<std::size_t>(axis)] = count == 1 ? 0 : stride(axis) * step;
+  view.strides[static_cast<std::size_t>(axis)] = count == 1 ? Extent(0) : stride(axis) * step;
   return view;
 }
 
@@ -78,13 +79,17 @@ View View::broadcast(const Shape& wider) const {
 }
 
 std::optional<View> View::reshape(const Shape& other) const {
-  View view{buffer, type, other, Ints(other.size()), offset, iteration_stride};
+  View view = dense(buffer, type, other, natural_order(other.size()));
+  view.offset = offset;
+  view.iteration_stride = iteration_stride;
+  if (is_dense()) return view;
   std::size_t source = rank();
-  std::int64_t left = 1;  // What remains of the run of source axes that is being dealt out, innermost first.
-  std::int64_t step = 0;
+  Extent left = 1;  // What remains of the run of source axes that is being dealt out, innermost first.
+  Extent step = 0;
   for (std::size_t axis = other.size(); axis-- > 0;) {
     if (other[axis] == 1) continue;
-    while (left % other[axis] != 0) {
+    while (!exact_quotient(left, other[axis])) {
+      if (source == 0) return std::nullopt;
       if (shape[--source] == 1) continue;
       if (left == 1) step = strides[source];
       if (strides[source] != step * left) return std::nullopt;
@@ -94,12 +99,14 @@ std::optional<View> View::reshape(const Shape& other) const {
     step *= other[axis];
     left /= other[axis];
   }
-  return view;
+  // Only a condition makes the counts equal, so the axes may not line up.
+  return element_count(other) == element_count(shape) ? std::optional(view) : std::nullopt;
 }
 
-View& View::append(std::int64_t extent, std::int64_t stride) {
-  shape.push_back(extent);
-  strides.push_back(extent == 1 ? 0 : stride);
+View& View::append(const Extent& extent, const Extent& stride) {
+  const Extent own_stride = extent == 1 ? Extent(0) : stride;  // The arguments may be this view's own.
+  shape.push_back(Extent(extent));
+  strides.push_back(own_stride);
   return *this;
 }
 

@@ -31,7 +31,7 @@ Operands standing_for(const Operands& originals, const graph::Values& values) {
 
 // Builder::repeat, on operands.
 template <class Body>
-Operands repeat(Call& call, std::int64_t count, const Operands& carried, const Operands& scanned, const Body& body) {
+Operands repeat(Call& call, const Extent& count, const Operands& carried, const Operands& scanned, const Body& body) {
   Operands results;
   const auto adapter = [&](const graph::Values& state, const graph::Values& slices) {
     results = body(standing_for(carried, state), standing_for(scanned, slices));
@@ -46,29 +46,24 @@ std::optional<bool> known_truth(const Operand& condition) {
   return known ? std::optional(known->to_ints().front() != 0) : std::nullopt;
 }
 
-// A branch on data computes both sides and selects.
 Results if_operator(Call& call) {
-  const Graph& then_branch = call.subgraph("then_branch");
-  const Graph& else_branch = call.subgraph("else_branch");
+  const Graph* const branches[] = {&call.subgraph("then_branch"), &call.subgraph("else_branch")};
   const Operand condition = call.input(0);
-  const auto run = [&](const Graph& branch) { return call.run_on_items(branch, {}, branch.outputs); };
-  if (const std::optional<bool> truth = known_truth(condition)) return run(*truth ? then_branch : else_branch);
+  const auto run = [&](const Graph* branch) { return call.run_on_items(*branch, {}, branch->outputs); };
+  if (const std::optional<bool> truth = known_truth(condition)) return run(branches[*truth ? 0 : 1]);
 
-  const Items then_items = run(then_branch);
-  const Items else_items = run(else_branch);
-  if (then_items.size() != else_items.size()) {
-    invalid("its branches have {} and {} outputs", then_items.size(), else_items.size());
-  }
-  Operands results = tensors_in(then_items);
-  const Operands others = tensors_in(else_items);
-  if (!have_same_form(then_items, else_items) ||
-      !std::ranges::equal(results, others, {}, &Operand::shape, &Operand::shape)) {
-    return call.integer_input(0, "the condition, as the branches differ in shape,") != 0 ? then_items : else_items;
-  }
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    results[i] = select(condition.reshape({}), results[i], others[i]).tagged(results[i].tag());
-  }
-  return items_like(then_items, results);
+  std::vector<Items> outcomes;  // Of the branches that are valid.
+  const auto side = [&](const Graph* branch) {
+    return [&, branch] {
+      outcomes.push_back(run(branch));
+      if (!have_same_form(outcomes.front(), outcomes.back())) {
+        call.known_input(0, "the condition, as the branches give different kinds of thing,");
+      }
+      return values_of(tensors_in(outcomes.back()));
+    };
+  };
+  const graph::Values chosen = call.builder().branch(condition, side(branches[0]), side(branches[1]));
+  return items_like(outcomes.front(), standing_for(tensors_in(outcomes.front()), chosen));
 }
 
 Ints read_per_tensor(Call& call, std::string_view name, std::size_t count) {
@@ -136,19 +131,22 @@ class Loop {
 
   Operands import() {
     const std::optional<Operand> condition = call_.optional_input(1);
-    std::optional<std::int64_t> most;
-    if (call_.optional_input(0)) most = std::max<std::int64_t>(call_.integer_input(0, "the trip count"), 0);
+    const std::optional<Extent> most = trip_count();
     if (!condition && !most) invalid("it has neither a trip count nor a condition");
-    if (const std::optional<std::int64_t> count = condition ? count_trips(*condition, most) : most) return run(*count);
-    if (most && !emits()) return run_while(*condition, *most);
-    // The number of trips decides a shape, or has no bound.
-    const bool starts = call_.integer_input(1, "the condition") != 0;
-    if (const auto count = count_trips(call_.constant(Tensor::scalar(Type::boolean, starts)), most)) return run(*count);
-    unsupported("its trip count depends on the data, and must be known while cooking");
+    if (const std::optional<Extent> count = condition ? count_trips(*condition, most) : most) return run(*count);
+    return run_while(*condition, most);
   }
 
  private:
-  bool emits() const { return body_.outputs.size() > initial_.size() + 1; }
+  // Nothing where there is none, which exporters also write as a huge number beside a condition.
+  std::optional<Extent> trip_count() const {
+    const std::optional<Operand> given = call_.optional_input(0);
+    if (!given) return std::nullopt;
+    const Extent count = call_.builder().new_length(maximum(*given, 0), "the trip count");
+    const bool is_endless = call_.optional_input(1) && count.least() > call_.builder().limits().repeat_count;
+    return is_endless ? std::nullopt : std::optional(count);
+  }
+
   Operand iteration(std::int64_t i) const { return call_.constant(Tensor::from_ints({}, Ints{i})); }
 
   Operands step(const Operand& trip, const Operands& state, const Names& wanted) {
@@ -196,15 +194,15 @@ class Loop {
   }
 
   // Folds the condition trip by trip. Gives nothing if it is not a constant.
-  std::optional<std::int64_t> count_trips(Operand condition, std::optional<std::int64_t> most) {
+  std::optional<Extent> count_trips(Operand condition, const std::optional<Extent>& most) {
     const Counters counters = find_counters();
     const bool invariant = counters.carried.empty() && !counters.reads_iteration;
     Operands state = initial_;
     for (std::int64_t trip = 0;; ++trip) {
-      if (trip == most) return trip;
+      if (most && *most == trip) return trip;
       const std::optional<bool> truth = known_truth(condition);
       if (!truth) return std::nullopt;
-      if (!*truth) return trip;
+      if (!*truth) return minimum(trip, most.value_or(trip));
       if (invariant && trip > 0) return most;
       const Operands results = step(iteration(trip), state, counters.outputs);
       condition = results[0];
@@ -212,9 +210,9 @@ class Loop {
     }
   }
 
-  Operands run(std::int64_t count) {
-    if (count <= longest_unrolled) return unroll(count);
-    return repeat(call_, count, initial_, {iterations(count)},
+  Operands run(const Extent& count) {
+    if (count.is_fixed() && count <= longest_unrolled) return unroll(count);
+    return repeat(call_, count, initial_, {iota(call_.builder(), count)},
                   [&](const Operands& state, const Operands& now) { return step(now[0], state); });
   }
 
@@ -232,25 +230,17 @@ class Loop {
     return state;
   }
 
-  // Takes every trip, and keeps the state as it is once the condition has failed.
-  Operands run_while(const Operand& condition, std::int64_t count) {
-    const auto body = [&](const Operands& state, const Operands& now) {
-      Operands next = step(now[0], part(state, 1, state.size()), body_.outputs);
-      next[0] = next[0].reshape({});
-      for (std::size_t i = 0; i < next.size(); ++i)
-        next[i] = select(state[0], next[i], state[i]).tagged(state[i].tag());
-      return next;
+  Operands run_while(const Operand& condition, const std::optional<Extent>& most) {
+    const Operands carried = joined({condition.reshape({})}, initial_);
+    Operands results;
+    const auto body = [&](const graph::Values& values, const graph::Values& now) {
+      const Operands state = standing_for(carried, values);
+      results = step(call_.operand(now[0]), part(state, 1, state.size()), body_.outputs);
+      results[0] = results[0].reshape({});
+      return values_of(results);
     };
-    const Operands results = repeat(call_, count, joined({condition.reshape({})}, initial_), {iterations(count)}, body);
-    return part(results, 1, results.size());
-  }
-
-  Operand iterations(std::int64_t count) const {
-    const std::int64_t limit = call_.builder().limits().repeat_count;
-    if (count > limit) {
-      unsupported("its trip count must be known while cooking and at most {}, but it may be {}", limit, count);
-    }
-    return iota(call_.builder(), count);
+    const graph::Values values = call_.builder().repeat_while(most, values_of(carried), body);
+    return part(standing_for(results, values), 1, values.size());
   }
 
   Call& call_;
@@ -265,10 +255,8 @@ Results loop(Call& call) {
 }
 
 constexpr Operator control_flow_table[] = {
-    {"If", 1, if_operator, "A condition that depends on the data computes both branches, whose shapes must agree."},
-    {"Loop", 1, loop,
-     "The trip count must be known while cooking, or follow from constants. A loop with no scan outputs may also stop "
-     "early on a condition that depends on the data."},
+    {"If", 1, if_operator, "Where the run decides, the branches' outputs must agree in rank."},
+    {"Loop", 1, loop, "The values that it carries must keep their shapes, unless it makes at most 8 trips."},
     {"Scan", 8, scan, "In opset 8, without `sequence_lens`."},
 };
 

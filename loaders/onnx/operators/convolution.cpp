@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/cook/compose/conv_transpose.hpp"
+#include "engine/cook/graph/infer.hpp"
 #include "loaders/onnx/operators/activation.hpp"
 #include "loaders/onnx/operators/table.hpp"
 
@@ -32,8 +33,9 @@ Results fused_conv(Call& call) {
 }
 
 // The extent of a transposed convolution before any of it is cropped.
-std::int64_t full_extent(const Sliding& sliding, std::size_t axis, std::int64_t extent) {
-  return (checked_size(extent, "an extent") - 1) * sliding.window.strides[axis] + sliding.reach(axis);
+Extent full_extent(const Sliding& sliding, std::size_t axis, const Extent& extent) {
+  graph::check_range(extent, 1, "an extent");
+  return (extent - 1) * sliding.window.strides[axis] + sliding.reach(axis);
 }
 
 Results conv_transpose(Call& call) {
@@ -47,7 +49,7 @@ Results conv_transpose(Call& call) {
   if (!wanted.empty() && wanted.size() != sliding.axes()) invalid("output_shape has {} entries", wanted.size());
   const bool same = sliding.auto_pad == AutoPad::same_upper || sliding.auto_pad == AutoPad::same_lower;
   for (std::size_t i = 0; i < sliding.axes(); ++i) {
-    const std::int64_t full = full_extent(sliding, i, extents[i]) + extra[i];
+    const Extent full = full_extent(sliding, i, extents[i]) + extra[i];
     if (!wanted.empty()) {
       sliding.share_padding(i, full - checked_size(wanted[i], "output_shape"));
     } else if (same) {

@@ -6,14 +6,9 @@
 namespace jink::onnx {
 namespace {
 
-// Constant indices, checked and counted from the front.
-Ints checked_indices(const Tensor& indices, std::int64_t extent) {
-  Ints positions = indices.to_ints();
-  for (std::int64_t& position : positions) {
-    if (position < -extent || position >= extent) invalid("index {} is out of range for extent {}", position, extent);
-    if (position < 0) position += extent;
-  }
-  return positions;
+// The indices, which a run checks unless they are certain to lie within that axis of the data.
+Operand checked(const Operand& indices, const Operand& data, std::int64_t axis) {
+  return indices.sibling(indices.builder().checked_indices(indices, data.extent(axis)));
 }
 
 // The step between evenly spaced positions, or 0.
@@ -26,22 +21,36 @@ std::int64_t common_step(const Ints& positions) {
   return step;
 }
 
-Results gather(Call& call) {
-  const Operand data = call.input(0);
-  const Operand indices = call.input(1);
-  const int axis = data.axis(call.integer("axis", 0));
-  if (const Tensor* known = indices.find_constant()) {
-    const Ints positions = checked_indices(*known, data.extent(axis));
-    // Indices of a higher rank may repeat for each row of the batch, and so be evenly spaced for one row only.
-    const std::int64_t step = indices.rank() <= 1 ? common_step(positions) : 0;
-    if (step != 0) {
-      return data.slice(axis, positions[0], std::ssize(positions), step).reshape_axes(axis, axis + 1, indices.shape());
-    }
-  }
-  return data.gather(indices, axis);
+// Indices that are known, evenly spaced and all counted from the same end are a slice.
+std::optional<Operand> gather_as_slice(const Operand& data, const Operand& indices, int axis) {
+  // Indices of a higher rank may repeat for each row of the batch, and so be evenly spaced for one row only.
+  const Tensor* constant = indices.find_constant();
+  const std::optional<Extents> known =
+      constant ? std::optional<Extents>(constant->to_ints()) : data.builder().find_extents(indices);
+  if (indices.rank() > 1 || !known || known->empty() || (known->size() > 1 && !known->is_fixed())) return std::nullopt;
+  const std::int64_t step = known->size() == 1 ? 1 : common_step(*known);
+  const Extent low = minimum(known->front(), known->back()), high = maximum(known->front(), known->back());
+  const bool from_end = high.most() < 0;
+  if (step == 0 || (low.least() < 0 && !from_end)) return std::nullopt;
+  const Extent extent = data.extent(axis), needed = from_end ? -low : high + 1;
+  if (always_less(extent, needed)) invalid("index {} is out of range for extent {}", from_end ? low : high, extent);
+  data.builder().require_at_most(needed, extent, "it reads that far along the axis");
+  return data.slice(axis, from_end ? known->front() + extent : known->front(), known->size(), step)
+      .reshape_axes(axis, axis + 1, indices.shape());
 }
 
-Results gather_elements(Call& call) { return call.input(0).gather_elements(call.input(1), call.integer("axis", 0)); }
+Results gather(Call& call) {
+  const Operand data = call.input(0), indices = call.input(1);
+  const int axis = data.axis(call.integer("axis", 0));
+  if (const std::optional<Operand> slice = gather_as_slice(data, indices, axis)) return *slice;
+  return data.gather(checked(indices, data, axis), axis);
+}
+
+Results gather_elements(Call& call) {
+  const std::int64_t axis = call.integer("axis", 0);
+  return call.input(0).gather_elements(checked(call.input(1), call.input(0), axis), axis);
+}
+
 Results gather_nd(Call& call) { return graph::gather_nd(call.input(0), call.input(1), call.integer("batch_dims", 0)); }
 
 // `scatter` takes the data, the updates and how they combine.
@@ -64,7 +73,8 @@ Operand scatter_with_reduction(Call& call, const Scatter& scatter) {
 
 Results scatter_elements(Call& call) {
   return scatter_with_reduction(call, [&](const Operand& data, const Operand& updates, Function combine) {
-    return call.operand(call.builder().scatter(data, call.input(1), updates, call.integer("axis", 0), combine));
+    const std::int64_t axis = call.integer("axis", 0);
+    return call.operand(call.builder().scatter(data, checked(call.input(1), data, axis), updates, axis, combine));
   });
 }
 
@@ -82,15 +92,17 @@ Results tensor_scatter(Call& call) {
   if (const std::optional<Operand> starts = call.optional_input(2))
     positions = positions + starts->along(0, cache.rank());
   if (call.choice<bool>("mode", {{"linear", false}, {"circular", true}})) {
-    positions = apply(Function::modulo, positions, static_cast<double>(cache.extent(axis)));
+    positions = apply(Function::modulo, positions, cache.extent(axis));
   }
-  return call.operand(call.builder().scatter(cache, positions.broadcast(update.shape()), update, axis));
+  return call.operand(
+      call.builder().scatter(cache, checked(positions, cache, axis).broadcast(update.shape()), update, axis));
 }
 
 Results one_hot(Call& call) {
   Operand indices = call.input(0).cast(Type::i64);
-  const std::int64_t depth = checked_size(call.integer_input(1, "the depth"), "the depth");
-  if (call.opset() >= 11) indices = indices + less(indices, 0).cast(Type::i64) * static_cast<double>(depth);
+  const Extent depth = call.builder().require_extents(call.input(1).reshape({}).cast(Type::i64), "the depth").front();
+  if (depth.most() < 1) invalid("the depth cannot be {}", depth);
+  if (call.opset() >= 11) indices = indices + less(indices, 0).cast(Type::i64) * depth;
   const Operand hot = graph::one_hot(indices, depth, call.integer("axis", -1));
   const Operand values = call.input(2).reshape({2});
   const Operand on = values.at(0, 1);
@@ -109,23 +121,20 @@ Results reverse_sequence(Call& call) {
   const Operand lengths = call.input(1).along(call.integer("batch_axis", 1), x.rank());
   const Operand times = iota(call.builder(), x.extent(time_axis)).along(time_axis, x.rank());
   const Operand mirrored = lengths - 1 - times;
-  return x.gather_elements(select(less(times, lengths), mirrored, times).broadcast(x.shape()), time_axis);
+  return x.gather_elements(checked(select(less(times, lengths), mirrored, times), x, time_axis).broadcast(x.shape()),
+                           time_axis);
 }
 
-constexpr std::string_view nearest = "In a run, an index out of range reads the nearest element.";
-constexpr std::string_view skipped = "In a run, an index out of range writes nothing.";
-constexpr std::string_view contained = "In a run, an index out of range stays within the tensor.";
-
 constexpr Operator indexing_table[] = {
-    {"Gather", 1, gather, nearest},
-    {"GatherElements", 11, gather_elements, nearest},
-    {"GatherND", 11, gather_nd, contained},
+    {"Gather", 1, gather},
+    {"GatherElements", 11, gather_elements},
+    {"GatherND", 11, gather_nd},
     {"OneHot", 9, one_hot},
     {"ReverseSequence", 10, reverse_sequence},
-    {"Scatter", 9, scatter_elements, skipped},
-    {"ScatterElements", 11, scatter_elements, skipped},
-    {"ScatterND", 11, scatter_nd, contained},
-    {"TensorScatter", 24, tensor_scatter, skipped},
+    {"Scatter", 9, scatter_elements},
+    {"ScatterElements", 11, scatter_elements},
+    {"ScatterND", 11, scatter_nd},
+    {"TensorScatter", 24, tensor_scatter},
     {"Trilu", 14, trilu},
     {"Trilu", 1, trilu, "", microsoft},
 };

@@ -13,7 +13,7 @@ namespace {
 struct Pooling {
   Ints size;
   graph::Window window;
-  Ints overhang;  // What ceil_mode adds after the padding.
+  Extents overhang;  // What ceil_mode adds after the padding.
 
   graph::Window window_with_overhang() const {
     graph::Window result = window;
@@ -23,22 +23,23 @@ struct Pooling {
 };
 
 // Rounding up adds a window only if that starts inside the input or the padding before it.
-std::int64_t overhang(const Sliding& sliding, std::size_t axis, std::int64_t extent) {
+Extent overhang(const Sliding& sliding, std::size_t axis, const Extent& extent) {
   const std::int64_t stride = sliding.window.strides[axis];
-  const std::int64_t end = sliding.window.before[axis] + extent;
-  const std::int64_t slack = end + sliding.window.after[axis] - sliding.reach(axis);
-  const std::int64_t last_start = (slack + stride - 1) / stride * stride;
-  return last_start < end && slack > -stride ? last_start - slack : 0;
+  const Extent end = sliding.window.before[axis] + extent;
+  const Extent slack = end + sliding.window.after[axis] - sliding.reach(axis);
+  if (slack.most() <= -stride) return 0;
+  const Extent last_start = minimum(divide_up(slack, stride), divide_down(end - 1, stride)) * stride;
+  return maximum(last_start - slack, 0);
 }
 
 Pooling read_pooling(Call& call, const Operand& x) {
   const Sliding sliding = read_sliding_over(call, call.get<Ints>("kernel_shape"), x);
   const bool rounds_up = call.flag("ceil_mode") && sliding.auto_pad == AutoPad::none;
-  Ints overhangs;
+  Extents overhangs;
   for (std::size_t i = 0; i < sliding.axes(); ++i) {
-    overhangs.push_back(rounds_up ? overhang(sliding, i, x.shape()[i + 2]) : 0);
+    overhangs.push_back(rounds_up ? overhang(sliding, i, x.shape()[i + 2]) : Extent(0));
   }
-  const auto for_all_axes = [](Ints spatial, std::int64_t leading) {
+  const auto for_all_axes = [](auto spatial, std::int64_t leading) {
     spatial.insert(spatial.begin(), 2, leading);
     return spatial;
   };
@@ -50,11 +51,11 @@ Pooling read_pooling(Call& call, const Operand& x) {
 }
 
 // Indices count through the whole tensor, with the spatial axes in reverse for storage_order 1.
-Ints index_strides(Call& call, const Operand& x) {
+Extents index_strides(Call& call, const Operand& x) {
   if (!call.flag("storage_order")) return graph::dense_strides(x.shape());
   Shape reversed = x.shape();
   std::reverse(reversed.begin() + 2, reversed.end());
-  Ints strides = graph::dense_strides(reversed);
+  Extents strides = graph::dense_strides(reversed);
   std::reverse(strides.begin() + 2, strides.end());
   return strides;
 }
@@ -103,12 +104,12 @@ Results max_unpool(Call& call) {
   Shape shape = x.shape();
   for (std::size_t i = 0; i < sliding.axes(); ++i) {
     const graph::Window& window = sliding.window;
-    shape[i + 2] = (checked_size(shape[i + 2], "an extent") - 1) * window.strides[i] + sliding.reach(i) -
-                   window.before[i] - window.after[i];
+    shape[i + 2] = (shape[i + 2] - 1) * window.strides[i] + sliding.reach(i) - window.before[i] - window.after[i];
   }
-  shape = call.optional_list("output_shape", 2).value_or(shape);
+  shape = call.optional_extents("output_shape", 2).value_or(shape);
   const Operand zeros = x.scalar(0).broadcast({graph::element_count(shape)});
-  const Operand indices = call.input(1).reshape({x.count()});
+  const Operand indices =
+      call.operand(call.builder().checked_indices(call.input(1).reshape({x.count()}), zeros.count()));
   return call.operand(call.builder().scatter(zeros, indices, x.reshape({x.count()}), 0)).reshape(shape);
 }
 

@@ -153,10 +153,10 @@ std::optional<Operand> read_activity(Call& call, const Operand& x) {
   const auto time = x.extent(0), batch = x.extent(1);
   const std::optional<Operand> lengths = call.optional_input(input::lengths);
   if (!lengths) return std::nullopt;
-  if (lengths->count() != 1 && lengths->count() != batch)
+  if (lengths->count() != 1 && never_equal(lengths->count(), batch))
     invalid("it has {} sequence_lens for a batch of {}", lengths->count(), batch);
-  const Tensor* known = lengths->find_constant();
-  if (known && known->to_ints() == Ints(static_cast<std::size_t>(known->count()), time)) return std::nullopt;
+  const std::optional<Extents> known = call.builder().find_extents(*lengths);
+  if (known && *known == Extents(known->size(), time)) return std::nullopt;
   return less(iota(call.builder(), time, lengths->type()).along(0, 3), lengths->along(1, 3));
 }
 
@@ -185,10 +185,15 @@ Operands initial_state(const Pass& pass, const CellKind& kind, const Operand& x,
   for (std::size_t i = 0; i < kind.states; ++i) {
     const std::optional<Operand> given = pass.call.optional_input(input::first_state + i);
     const Shape shape{x.extent(1), pass.hidden_size};
+    if (given)
+      x.builder().require_equal(given->extent(direction_axis), pass.call.input(input::recurrence).extent(0),
+                                "a state has a layer for each direction");
     state.push_back((given ? given->at(direction_axis, pass.index) : x.scalar(0)).broadcast(shape));
-    if (state.back().shape() != shape) {
+    if (state.back().rank() != 2 || never_equal(state.back().extent(0), shape[0]) ||
+        state.back().extent(1) != shape[1]) {
       invalid("an initial state of shape {} does not fit a batch of {}", graph::to_string(given->shape()), shape[0]);
     }
+    state.back() = x.sibling(x.builder().with_extent(state.back(), 0, shape[0]));
   }
   return state;
 }

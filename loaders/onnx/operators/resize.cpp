@@ -48,7 +48,7 @@ ResizeMethod read_method(Call& call) {
 // An input that may be left out, or be empty to the same effect.
 std::vector<double> optional_numbers(Call& call, std::size_t index, std::string_view what) {
   const std::optional<Operand> input = call.optional_input(index);
-  return input && input->count() > 0 ? call.known_input(index, what).to_doubles() : std::vector<double>{};
+  return input && input->count() != 0 ? call.known_input(index, what).to_doubles() : std::vector<double>{};
 }
 
 std::int64_t whole_extent(double extent) {
@@ -56,18 +56,33 @@ std::int64_t whole_extent(double extent) {
   return static_cast<std::int64_t>(extent);
 }
 
-// The extents are worked out in f32, as ONNX's shape inference does.
+// It is worked out in f32, as ONNX's shape inference does.
+Extent scaled_extent(graph::Builder& builder, const Extent& extent, double scale) {
+  if (extent.is_fixed()) return whole_extent(static_cast<float>(extent) * static_cast<float>(scale));
+  const Operand scaled = as_operand(builder, extent, Type::f32) * scale;
+  // A scale such as 1 / 300 is no exact fraction, but may still undo a factor of the extent at every length.
+  const double parts = std::round(1 / scale);
+  const std::optional<Extent> part =
+      parts >= 1 && parts < 1e9 ? exact_quotient(extent, whole_extent(parts)) : std::nullopt;
+  bool is_exact = part && part->most() <= 1 << 22;
+  for (std::int64_t i = is_exact ? part->least() : 0; is_exact && i <= part->most(); ++i) {
+    is_exact = whole_extent(static_cast<float>(static_cast<double>(i) * parts) * static_cast<float>(scale)) == i;
+  }
+  return is_exact ? *part
+                  : builder.new_length(scaled, "the resized extent",
+                                       whole_extent(std::ceil(scale * static_cast<double>(extent.most()))));
+}
+
 Targets scaled_targets(const Operand& x, const Ints& axes, const std::vector<double>& scales) {
   if (scales.size() != axes.size()) invalid("{} scales do not fit {} axes", scales.size(), axes.size());
   Targets targets;
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    const float extent = static_cast<float>(x.extent(axes[i])) * static_cast<float>(scales[i]);
-    targets.push_back({axes[i], whole_extent(extent), scales[i]});
+    targets.push_back({axes[i], scaled_extent(x.builder(), x.extent(axes[i]), scales[i]), scales[i]});
   }
   return targets;
 }
 
-Targets sized_targets(Call& call, const Operand& x, const Ints& axes, const std::vector<double>& sizes) {
+Targets sized_targets(Call& call, const Operand& x, const Ints& axes, const Extents& sizes) {
   enum class Policy { stretch, not_larger, not_smaller };
   const auto policy = call.choice<Policy>(
       "keep_aspect_ratio_policy",
@@ -76,8 +91,10 @@ Targets sized_targets(Call& call, const Operand& x, const Ints& axes, const std:
   Targets targets;
   std::vector<double> ratios;
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    targets.push_back({axes[i], whole_extent(sizes[i])});
-    ratios.push_back(sizes[i] / static_cast<double>(x.extent(axes[i])));
+    if (sizes[i].most() < 0) invalid("an axis cannot be resized to {}", sizes[i]);
+    targets.push_back({axes[i], sizes[i]});
+    if (policy != Policy::stretch)
+      ratios.push_back(static_cast<double>(sizes[i]) / static_cast<double>(x.extent(axes[i])));
   }
   if (policy == Policy::stretch) return targets;
   const double scale = policy == Policy::not_larger ? std::ranges::min(ratios) : std::ranges::max(ratios);
@@ -109,9 +126,9 @@ Operand resize_axes(const Operand& x, const Targets& targets, Interpolation inte
 // Resizes one axis of a region whose ends, as fractions of the axis, are known only in the run.
 Operand crop_in_the_run(const Operand& x, const ResizedAxis& target, const Operand& start, const Operand& end,
                         const ResizeMethod& method) {
+  if (x.extent(target.axis) == 1 && target.extent == 1) return x;
   const auto last = static_cast<double>(x.extent(target.axis) - 1);
   const std::int64_t count = target.extent;
-  if (last == 0 && count == 1) return x;
   const Operand span = (end - start) * last;
   const Operand offsets = count == 1 ? span.reshape({1}) * 0.5
                                      : iota(x.builder(), count, Type::f32) * span / static_cast<double>(count - 1);
@@ -152,7 +169,7 @@ Results resize(Call& call) {
   const ResizeMethod method = read_method(call);
   const Ints axes = call.integers("axes", x.axes_from(0));
   const std::vector<double> scales = optional_numbers(call, 2, "the scales");
-  const std::vector<double> sizes = optional_numbers(call, 3, "the sizes");
+  const Extents sizes = call.optional_extents("sizes", 3).value_or(Extents{});
   if (scales.empty() == sizes.empty()) invalid("it needs either scales or sizes");
   call.ignore("keep_aspect_ratio_policy");  // Only sizes have one.
   call.ignore_input(1);                     // Only a crop has an roi.
@@ -167,7 +184,7 @@ Results resize(Call& call) {
 }
 
 constexpr Operator resize_table[] = {
-    {"Resize", 10, resize, "The scales and sizes must be known while cooking. The roi may come from the run."},
+    {"Resize", 10, resize, "The scales must be known while cooking. The roi may come from the run."},
     {"Upsample", 7, upsample},
 };
 

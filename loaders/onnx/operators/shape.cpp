@@ -7,7 +7,7 @@ namespace {
 
 Results reshape(Call& call) {
   const Operand x = call.input(0);
-  Shape shape = call.list("shape", 1);
+  Shape shape = call.extents("shape", 1);
   const bool zero_copies = !call.flag("allowzero");
   for (std::int64_t axis = 0; graph::Extent& extent : shape) {
     if (extent == 0 && zero_copies) extent = x.extent(axis);
@@ -40,8 +40,10 @@ Results transpose(Call& call) {
   return x.transpose(call.integers("perm", {axes.rbegin(), axes.rend()}));
 }
 
-Results expand(Call& call) { return call.input(0).broadcast(call.list("shape", 1)); }
-Results tile(Call& call) { return call.operand(graph::tile(call.builder(), call.input(0), call.list("repeats", 1))); }
+Results expand(Call& call) { return call.input(0).broadcast(call.extents("shape", 1)); }
+Results tile(Call& call) {
+  return call.operand(graph::tile(call.builder(), call.input(0), call.extents("repeats", 1)));
+}
 
 // Exporters join placeholders of shape [0] to tensors of any rank.
 Results concatenate(Call& call) {

@@ -36,6 +36,7 @@ std::vector<const Operator*> sort_operators() {
       resize_operators(),
       roi_align_operators(),
       sampling_operators(),
+      selection_operators(),
       sequence_operators(),
       shape_operators(),
       signal_operators(),

@@ -68,6 +68,7 @@ Family sampling_operators();
 Family sequence_operators();
 Family shape_operators();
 Family signal_operators();
+Family selection_operators();
 Family slicing_operators();
 
 // A later opset may give any operator another meaning, so it is refused.

@@ -16,8 +16,8 @@ Ints read_entries(Call& call, std::string_view name, std::size_t count, std::int
 
 }  // namespace
 
-void Sliding::share_padding(std::size_t axis, std::int64_t total) {
-  const std::int64_t shared = std::max<std::int64_t>(total, 0);
+void Sliding::share_padding(std::size_t axis, const Extent& total) {
+  const Extent shared = maximum(total, 0);
   window.before[axis] = auto_pad == AutoPad::same_upper ? shared / 2 : shared - shared / 2;
   window.after[axis] = total - window.before[axis];
 }
@@ -50,8 +50,8 @@ Sliding read_sliding_over(Call& call, const Ints& size, const Operand& x) {
   Sliding sliding = read_sliding(call, size);
   if (sliding.auto_pad != AutoPad::same_upper && sliding.auto_pad != AutoPad::same_lower) return sliding;
   for (std::size_t i = 0; i < sliding.axes(); ++i) {
-    const std::int64_t last_start = (extents[i] - 1) / sliding.window.strides[i] * sliding.window.strides[i];
-    sliding.share_padding(i, std::max<std::int64_t>(last_start + sliding.reach(i) - extents[i], 0));
+    const Extent last_start = (extents[i] - 1) / sliding.window.strides[i] * sliding.window.strides[i];
+    sliding.share_padding(i, maximum(last_start + sliding.reach(i) - extents[i], 0));
   }
   return sliding;
 }

@@ -17,7 +17,7 @@ struct Sliding {
   std::int64_t reach(std::size_t axis) const { return (size[axis] - 1) * window.dilations[axis] + 1; }
 
   // Splits `total` between the two ends of an axis, as `auto_pad` says. A negative total goes after.
-  void share_padding(std::size_t axis, std::int64_t total);
+  void share_padding(std::size_t axis, const Extent& total);
 };
 
 // An attribute with `count` entries, each at least `fallback`, which is also their default.

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/cook/graph/op_extents.hpp"
 #include "engine/cook/optimize/arithmetic.hpp"
 #include "engine/cook/optimize/lower/expression_writer.hpp"
 #include "engine/cook/optimize/passes.hpp"
@@ -34,6 +35,14 @@ struct Group {
   std::size_t time = 0;  // 0 while it is open.
 };
 
+// A view that depends on a length from the data stays behind the node that defines it, as any other node does.
+bool is_free_view(const Op& op) {
+  bool is_free = is_view(op);
+  for_each_extent(
+      op, [&](const Extent& extent) { is_free &= std::ranges::none_of(lengths_in(extent), &Length::from_data); });
+  return is_free;
+}
+
 class Fuser {
  public:
   // `sensitivities` has an entry for each node.
@@ -49,7 +58,7 @@ class Fuser {
   void run() {
     for (std::size_t index = 0; index < graph_.nodes.size(); ++index) {
       const Node& node = graph_.nodes[index];
-      if (is_view(node.op)) {
+      if (is_free_view(node.op)) {
         behind_[index_of(node.outputs[0])] = behind_[index_of(node.inputs[0])];
       } else if (writer_.can_hold(node)) {
         add_pointwise(index);
@@ -171,7 +180,7 @@ class Fuser {
     }
     for (std::size_t index = 0; index < graph_.nodes.size(); ++index) {
       const Node& node = graph_.nodes[index];
-      if (is_view(node.op)) places.emplace_back(time_of(node.inputs[0]), true, index);
+      if (is_free_view(node.op)) places.emplace_back(time_of(node.inputs[0]), true, index);
     }
     std::ranges::sort(places);
     std::vector<Node> nodes;
