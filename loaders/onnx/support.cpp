@@ -45,7 +45,6 @@ class Survey {
       if (!reason.empty()) message += fmt::format(" ({})", reason);
       separator = "; ";
     }
-    if (!cut_.empty()) message += fmt::format(". Cook with{} and suppress the boxes in the host", cut_);
     return {message, certain_};
   }
 
@@ -80,16 +79,12 @@ class Survey {
     const std::string name = fmt::format("{}{}{}", node.op.domain, node.op.domain.empty() ? "" : ".", node.op.name);
     nodes_[{name, reason}].push_back(node.name);
     certain_ = certain_ || place.certain;
-    if (name == "NonMaxSuppression" && node.inputs.size() >= 2 && place.depth == 0) {
-      cut_ += fmt::format(" --output {} --output {}", node.inputs[0], node.inputs[1]);
-    }
   }
 
   const Model& model_;
   const graph::Limits& limits_;
   std::set<const LocalFunction*> visited_;
   std::map<std::pair<std::string, std::string>, Names> nodes_;  // By operator and reason.
-  std::string cut_;  // The flags that end a detector at its boxes and scores.
   bool certain_ = false;
 };
 

@@ -50,8 +50,10 @@ void Builder::State::open_scope(const RepeatBegin& begin) {
     fail(Limit::nesting, "loops are nested deeper than the limit of {}", limits.nesting);
   }
   if (begin.count.most() > limits.repeat_count / outer) {
-    fail(Limit::repeat_count, "a loop of {} iterations passes the limit of {} in all", begin.count.most(),
-         limits.repeat_count);
+    Error error(Limit::repeat_count,
+                fmt::format("a loop of {} iterations passes the limit of {} in all", begin.count, limits.repeat_count));
+    error.remedies = remedies_to_fix(begin.count);
+    throw std::move(error);
   }
   open_scopes.push_back(scopes.size());
   scopes.push_back({{}, outer * begin.count.most()});

@@ -132,11 +132,17 @@ Extent Extent::sum(std::int64_t constant, std::vector<Term> terms) {
   return extent;
 }
 
+std::vector<Remedy> remedies_to_fix(const Extent& extent) {
+  std::vector<Remedy> remedies;
+  for (const Length& length : lengths_in(extent)) {
+    if (!length.from_data) remedies.push_back({.option = "dim", .name = length.name});
+  }
+  return remedies;
+}
+
 void Extent::refuse() const {
   NeedsFixedSize error(fmt::format("this needs a fixed size, and {} varies", *this));
-  for (const Length& length : lengths_in(*this)) {
-    if (!length.from_data) error.remedies.push_back({.option = "dim", .name = length.name});
-  }
+  error.remedies = remedies_to_fix(*this);
   throw std::move(error);
 }
 

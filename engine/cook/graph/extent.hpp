@@ -122,6 +122,9 @@ Extent substitute(const Extent& extent, const std::function<Extent(const Length&
 std::int64_t value_at(const Extent& extent, std::span<const std::int64_t> lengths);  // A value for each index.
 std::string to_string(const Extent& extent);                                         // "2 * T + 1"
 
+struct Remedy;
+std::vector<Remedy> remedies_to_fix(const Extent& extent);  // A --dim for each length that the caller gives.
+
 // Operators take two extents, or an extent and an integer.
 template <class A, class B>
 concept ExtentOperands = (std::same_as<A, Extent> && (std::same_as<B, Extent> || std::integral<B>)) ||

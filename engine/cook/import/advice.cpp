@@ -64,7 +64,7 @@ void Advice::add_unsized(const std::vector<Length>& unsized, const graph::Graph*
   if (unsized.empty()) return;
   for (const Length& length : unsized)
     remedies_.push_back({"dim", length.name, graph ? working_sizes(length, *graph) : ""});
-  reasons_.push_back(unsized.size() == 1 ? fmt::format("the model leaves '{}' open", unsized[0].name)
+  reasons_.push_back(unsized.size() == 1 ? fmt::format("the model leaves the dimension '{}' open", unsized[0].name)
                                          : fmt::format("the model leaves {} dimensions open", unsized.size()));
 }
 

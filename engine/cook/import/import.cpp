@@ -169,8 +169,8 @@ class Importer {
       return true;
     }
     const auto is_blamed = [&](const Length& length) { return suggests(error, "dim", length.name); };
-    if (std::ranges::any_of(bindings_.unsized, is_blamed) ||
-        (error.fault == Fault::limit && !bindings_.unsized.empty())) {
+    const bool may_be_sizes = error.fault == Fault::limit || error.fault == Fault::invalid_model;
+    if (!advice_.is_empty() || may_be_sizes || std::ranges::any_of(bindings_.unsized, is_blamed)) {
       advice_.add_unsized(bindings_.unsized, nullptr);
     }
     if (!advice_.is_empty()) throw advice_.error();

@@ -40,8 +40,12 @@ std::optional<Operand> gather_as_slice(const Operand& data, const Operand& indic
 }
 
 Results gather(Call& call) {
-  const Operand data = call.input(0), indices = call.input(1);
+  const Operand data = call.input(0);
+  Operand indices = call.input(1);
   const int axis = data.axis(call.integer("axis", 0));
+  if (indices.find_constant() && data.extent(axis).is_fixed()) {
+    indices = call.operand(call.builder().checked_indices(indices, data.extent(axis), /*from_front=*/true));
+  }
   if (const std::optional<Operand> slice = gather_as_slice(data, indices, axis)) return *slice;
   return data.gather(checked(indices, data, axis), axis);
 }

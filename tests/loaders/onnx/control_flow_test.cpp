@@ -16,7 +16,7 @@ TEST_CASE("If on a constant imports one branch only") {
                  {"Mystery at node 'r'"});
 }
 
-TEST_CASE("If on data selects") {
+TEST_CASE("If on data takes one branch") {
   const std::string nodes = R"(y = If<then_branch = a () => (float r) { r = Relu(x) },
                                       else_branch = b () => (float r) { r = Neg(x) }>(c)
                                s = ReduceSum(x) c = Greater(s, zero))";
@@ -83,7 +83,7 @@ TEST_CASE("a Loop may stop early on data only if it has a bound") {
                      {{"trips", integer(20)}, {"limit", floats({}, {100})}, {"yes", yes}}};
   };
   check_model(doubling("trips"), {}, {192});
-  check_mentions(error_of(doubling("_")), {"node 'y' (Loop)", "trip count"});
+  check_mentions(error_of(doubling("_")), {"node 'y' (Loop)", "--bound"});
 }
 
 }  // namespace

@@ -31,18 +31,12 @@ TEST_CASE("outputs may be inputs, constants, repeated or never produced") {
 }
 
 TEST_CASE("unsupported operators are listed together, unless no output needs them") {
-  const std::string nodes = "a = Mystery(x) b = Unique(a) c = vendor.Thing(b) d = Mystery(c) y = Relu(x)";
+  const std::string nodes = "a = Mystery(x) b = MaxRoiPool(a) c = vendor.Thing(b) d = Mystery(c) y = Relu(x)";
   check_mentions(
       error_of({13, nodes, {{"x", two_floats}}, {}, {"d"}}),
-      {"Mystery at nodes 'a', 'd'", "Unique at node 'b'", "depends on the data", "vendor.Thing at node 'c'"});
+      {"Mystery at nodes 'a', 'd'", "MaxRoiPool at node 'b'", "depends on the data", "vendor.Thing at node 'c'"});
   check_model({13, nodes, {{"x", two_floats}}}, {2}, {0, 2});
   check_mentions(error_of({99, "y = Relu(x)", {{"x", two_floats}}}), {"opset 99"});
-}
-
-TEST_CASE("a detector is told where to cut") {
-  check_mentions(
-      error_of({13, "boxes = Relu(x) scores = Neg(x) y = NonMaxSuppression(boxes, scores)", {{"x", two_floats}}}),
-      {"--output boxes --output scores"});
 }
 
 TEST_CASE("no attribute or input is ignored") {
@@ -125,7 +119,7 @@ TEST_CASE("rows that affect each other are refused by node") {
     TextModel model{
         13, fmt::format("mixed = {} y = Sub(x, mixed)", mixing), {{"x", counting({1, 3})}}, {{"zero", integer(0)}}};
     model.open_batch = true;
-    check_mentions(error_of(model), {"'mixed'", "--shape"});
+    check_mentions(error_of(model), {"'mixed'", "--dim batch_of_x=1"});
   }
 }
 

@@ -130,12 +130,15 @@ TEST_CASE("a chain of layers reuses two buffers") {
   CHECK(schedule(builder.finish({{"y", x}})).arena_bytes == 2 * 256 + 64);
 }
 
-TEST_CASE("an output is staged only where it could overwrite an input that is still needed") {
-  for (const bool reversed : {false, true}) {
-    Builder builder;
-    const Value x = builder.input("x", Type::f32, {1, 64});
-    const Value y = builder.apply(Function::exp, reversed ? builder.reverse(x, 1) : x);
-    CHECK(primitives_of(builder.finish({{"y", y}})).size() == (reversed ? 2 : 1));
+TEST_CASE("an output is staged only where it could overwrite its own state too early") {
+  for (const bool is_state : {false, true}) {
+    for (const bool reversed : {false, true}) {
+      Builder builder;
+      const Value x = builder.input("x", Type::f32, {1, 64});
+      Graph graph = builder.finish({{"y", builder.apply(Function::exp, reversed ? builder.reverse(x, 1) : x)}});
+      if (is_state) graph.states.push_back({.input = 0, .output = 0});
+      CHECK(primitives_of(graph).size() == (is_state && reversed ? 2 : 1));
+    }
   }
 }
 

@@ -34,11 +34,37 @@ TEST_CASE("shapes bind open dimensions, and mistakes say what was expected") {
   };
   CHECK(cook_with({.shapes = {{"state", {2, batch_extent, 4}}}}).output(0).batch_axis == 1);
   CHECK(cook_with({.shapes = {{"state", {2, 3, 4}}}}).output(0).row_elements == 24);
-  check_refused(Fault::bad_option, "add --shape state=2,SIZE,4", [&] { cook_with({}); });
+  check_refused(Fault::bad_option, "--dim state.1=1..128", [&] { cook_with({}); });
   check_refused(Fault::bad_option, "declares [2, ?, 4]", [&] { cook_with({.shapes = {{"state", {3, 1, 4}}}}); });
   check_refused(Fault::bad_option, "one N", [&] { cook_with({.shapes = {{"state", {-1, -1, 4}}}}); });
   check_refused(Fault::bad_option, "no input 'stat'; it has 'state'", [&] { cook_with({.shapes = {{"stat", {1}}}}); });
   check_refused(Fault::bad_option, "--batch", [&] { cook_with({.plan_rows = {0}}); });
+}
+
+TEST_CASE("one message asks for all that is missing, and its flags work") {
+  const Build build = [](Builder& b, const Values& inputs) {
+    const Value total = b.reduce(Reduction::sum, inputs[0], Ints{0, 1}, false);
+    return std::vector<Port>{{"y", b.iota(b.new_length(total, "the count"))}};
+  };
+  const auto cook_with = [&](const cook::Options& options) { return cook_function({{"x", {-1, -1}}}, build, options); };
+  check_refused(Fault::unsupported, "--bound 1024 --dim x.0=1 --dim x.1=1..128", [&] { cook_with({}); });
+  CHECK(load(cook_with({.dims = {{"x.0", {1, 1}}, {"x.1", {1, 128}}}, .bound = 1024})).info().length_count == 2);
+  check_refused(Fault::bad_option, "no open dimension 'T'; it has 'x.0', 'x.1'",
+                [&] { cook_with({.dims = {{"T", {1, 1}}}}); });
+}
+
+TEST_CASE("a dimension that the graph fixes needs no flag") {
+  const Build build = [](Builder& b, const Values& inputs) {
+    return std::vector<Port>{{"y", b.apply(Function::add, b.concat({inputs[0], inputs[0]}, 1), inputs[1])}};
+  };
+  const Model model = load(cook_function({{"x", {-1, -1}}, {"mask", {-1, -1}}}, build, {.dims = {{"x.1", {1, 5}}}}));
+  CHECK(model.info().length_count == 1);
+  CHECK(model.input(1).row_elements == 10);
+}
+
+TEST_CASE("the batch is found by its name on any axis") {
+  const cook::Options options{.shapes = {{"x", {"time", "batch", 3}}}, .dims = {{"time", {1, 9}}}};
+  CHECK(load(cook_function({{"x", {-1, -1, 3}}}, negations({"y"}), options)).output(0).batch_axis == 1);
 }
 
 TEST_CASE("a frozen input takes text or a tensor") {

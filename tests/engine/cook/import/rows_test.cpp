@@ -1,3 +1,4 @@
+#include "engine/cook/compose/operand.hpp"
 #include "engine/cook/compose/padding.hpp"
 #include "engine/cook/import/import.hpp"
 #include "tests/support/errors.hpp"
@@ -9,7 +10,7 @@ namespace {
 using namespace graph;
 using cook::Batching;
 using cook::Slot;
-using Model = std::function<Value(Builder& b, Value x, std::int64_t rows)>;
+using Model = std::function<Value(Builder& b, Value x, const Extent& rows)>;
 
 cook::Imported import(const Model& model, Shape shape = {-1, 6}, const cook::Options& options = {}) {
   FunctionSource source({{"x", std::move(shape)}}, [&](Builder& b, const Values& inputs) {
@@ -27,16 +28,14 @@ void check_rows(const Shape& shape, std::size_t axis, const Model& model) {
 
 void check_mixes(const Model& model, const char* words = "node 'culprit'") {
   check_refused(Fault::unsupported, words, [&] { import(model); });
-  check_refused(Fault::unsupported, "--shape x=1,6", [&] { import(model); });
+  check_refused(Fault::unsupported, "--dim x.0=1", [&] { import(model); });
 }
 
 Value ones(Builder& b, const Shape& shape) { return b.broadcast(b.scalar(Type::f32, 1), shape); }
 
 // first, first + step, ...
-Value range(Builder& b, std::int64_t count, std::int64_t first, std::int64_t step, Type type = Type::i64) {
-  Ints numbers;
-  for (std::int64_t i = 0; i < count; ++i) numbers.push_back(first + i * step);
-  return b.constant(Tensor::from_ints({count}, numbers, type));
+Value range(Builder& b, const Extent& count, double first, double step, Type type = Type::i64) {
+  return iota(b, count, type) * step + first;
 }
 
 TEST_CASE("rows are followed through what exporters write") {
@@ -96,22 +95,49 @@ TEST_CASE("rows that might affect each other are refused by name") {
       [](Builder& b, Value x, auto n) { return b.apply(Function::add, x, b.reshape(b.transpose(x, {1, 0}), {n, 6})); });
   check_mixes(
       [](Builder& b, Value x, auto) { return b.scatter(x, b.reshape(range(b, 1, 0, 0), {1, 1}), ones(b, {1, 1}), 1); });
-  check_mixes([](Builder& b, Value x, auto) {
-    return b.repeat(b.shape(x)[0], {ones(b, {6})}, {x}, [&](const Values& sum, const Values& row) {
-      return Values(2, b.apply(Function::add, sum[0], row[0]));
-    })[1];
-  });
+  check_mixes(
+      [](Builder& b, Value x, auto) {
+        return b.repeat(b.shape(x)[0], {ones(b, {6})}, {x}, [&](const Values& sum, const Values& row) {
+          return Values(2, b.apply(Function::add, sum[0], row[0]));
+        })[1];
+      },
+      "a loop of");
   check_mixes([](Builder& b, Value x, auto) { return b.concat({x, x}, 0); }, "output 'y' interleaves");
 }
 
-TEST_CASE("folded constants that know the batch are refused") {
-  check_mixes([](Builder& b, Value x, auto n) { return b.apply(Function::divide, x, static_cast<double>(n)); });
+TEST_CASE("numbers that know the batch are refused") {
+  check_mixes([](Builder& b, Value x, auto n) { return b.apply(Function::divide, x, as_operand(b, n, Type::f32)); });
+  check_mixes([](Builder& b, Value x,
+                 auto n) { return b.apply(Function::add, x, b.reshape(range(b, n, 0, 1, Type::f32), {n, 1})); },
+              "output 'y'");
+  check_mixes([](Builder& b, Value, auto n) { return range(b, n, 0, 1); }, "output 'y' depends on the number of rows");
+}
+
+TEST_CASE("what only a large batch would show is refused") {
+  check_mixes([](Builder& b, Value x, auto n) { return b.slice(x, 0, maximum(n - 4, 0), minimum(n, 4)); });
+  check_mixes([](Builder& b, Value x, auto n) { return b.slice(x, 0, 0, minimum(n, 1000)); });
   check_mixes([](Builder& b, Value x, auto n) {
-    return b.apply(Function::add, x, b.reshape(range(b, n, 0, 1, Type::f32), {n, 1}));
+    return b.apply(Function::divide, x, as_operand(b, maximum(n, 8), Type::f32));
   });
-  check_mixes([](Builder& b, Value, auto n) { return range(b, 1, n, 0); }, "output 'y' depends on the number of rows");
-  check_mixes([](Builder& b, Value x, auto) { return b.apply(Function::add, x, ones(b, {5, 6})); },
-              "with a batch of 3");
+  check_mixes([](Builder& b, Value x, auto n) {
+    const Extent kept = maximum(n - 6, 0);
+    return b.concat({b.slice(x, 0, kept, n - kept), b.slice(x, 0, 0, kept)}, 0);
+  });
+}
+
+TEST_CASE("a model that is valid at one size cooks at that size, and says so") {
+  const cook::Imported row =
+      import([](Builder& b, Value x, auto) { return b.apply(Function::add, x, ones(b, {5, 6})); });
+  CHECK(row.inputs[0].shape == Shape{5, 6});
+  REQUIRE(row.notes.size() == 1);
+  CHECK(row.notes[0].find("only for 5") != std::string::npos);
+}
+
+TEST_CASE("a reduction within the row gives each row its own result") {
+  check_rows({1, 6}, 0, [](Builder& b, Value x, auto) {
+    const Value largest = b.add(Reduce{.reduction = Reduction::max, .axes = {0, 1}, .within_row = true}, {x})[0];
+    return b.apply(Function::divide, x, largest);
+  });
 }
 
 TEST_CASE("a model with no usable batch dimension is one row") {
