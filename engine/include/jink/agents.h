@@ -80,7 +80,10 @@ typedef struct jink_agent_info {
   uint64_t tick; /* How often the agent has run. */
   bool waiting;  /* It has asked, and has not been answered yet. */
   bool has_actions;
-  jink_status status; /* JINK_ERROR_UNWRITTEN while its request lacks an observation. */
+
+  /* JINK_ERROR_UNWRITTEN while its request lacks an observation. Otherwise JINK_OK, or why its latest run failed. */
+  jink_status status;
+
   uint64_t reserved[4];
 } jink_agent_info;
 
@@ -90,7 +93,10 @@ JINK_API jink_status jink_crowd_describe_agent(const jink_crowd* crowd, uint64_t
 /* ---- A frame ----
  *
  * Observations are the model's inputs other than state and noise, and actions are its outputs. `input` and `output`
- * are the model's indices, and `size` is exactly that tensor's row_bytes.
+ * are the model's indices, and `size` is exactly that tensor's size for one agent.
+ *
+ * In a model with lengths, each agent has its own. Where one axis of an observation varies, `size` decides it. The
+ * crowd runs agents with equal lengths together.
  *
  * Writing an observation asks for the agent to be run. The request joins the queue once the agent has written all its
  * observations. Writing again while it waits replaces the observation, and keeps the place in the queue. */
@@ -102,6 +108,10 @@ JINK_API jink_status jink_crowd_observe(jink_crowd* crowd, uint64_t id, size_t i
 JINK_API jink_status jink_crowd_observe_in_place(jink_crowd* crowd, uint64_t id, size_t input, void** data, size_t size,
                                                  jink_error* error);
 
+/* For an observation of which several axes vary. `shape` is that of one row, as in jink_tensor_info. */
+JINK_API jink_status jink_crowd_observe_shaped(jink_crowd* crowd, uint64_t id, size_t input, const int64_t* shape,
+                                               size_t rank, const void* data, size_t size, jink_error* error);
+
 /* Asks without writing anything, for a model that has no observations. */
 JINK_API jink_status jink_crowd_ask(jink_crowd* crowd, uint64_t id, jink_error* error);
 
@@ -110,15 +120,18 @@ JINK_API jink_status jink_crowd_withdraw(jink_crowd* crowd, uint64_t id, jink_er
 
 /* Runs every agent that has asked. `executor` may be null.
  *
- * An agent that has left an observation unwritten keeps waiting, and all the others are answered. The status is then
- * JINK_ERROR_UNWRITTEN, and the message names one such agent. jink_crowd_describe_agent finds the rest. */
+ * If some agents cannot be answered, all the others are. The error then names one of them, and
+ * jink_crowd_describe_agent gives the status of each:
+ * - JINK_ERROR_UNWRITTEN: it has left an observation unwritten. Its request keeps waiting.
+ * - JINK_ERROR_LENGTH, JINK_ERROR_INDEX or JINK_ERROR_FULL: its run failed, as by a token id out of range or a full
+ * cache. Its request is dropped, and it keeps its state, tick and actions. */
 JINK_API jink_status jink_crowd_run(jink_crowd* crowd, jink_executor* executor, jink_error* error);
 
 /* As jink_runner_warm. It does nothing while a run is paused. */
 JINK_API jink_status jink_crowd_warm(jink_crowd* crowd, jink_error* error);
 
 /* Copies an action from the agent's latest run. If it has none, the status is JINK_ERROR_ORDER. A state output can be
- * read at any time. */
+ * read at any time, except kept state while the agent is in a paused run. */
 JINK_API jink_status jink_crowd_read(const jink_crowd* crowd, uint64_t id, size_t output, void* data, size_t size,
                                      jink_error* error);
 
@@ -126,6 +139,9 @@ JINK_API jink_status jink_crowd_read(const jink_crowd* crowd, uint64_t id, size_
  * a reload changes the outputs. */
 JINK_API jink_status jink_crowd_read_in_place(const jink_crowd* crowd, uint64_t id, size_t output, const void** data,
                                               size_t size, jink_error* error);
+
+/* The size to read an output with. Also writes its shape, unless `shape` is null. JINK_NONE if it cannot be read. */
+JINK_API size_t jink_crowd_output_size(const jink_crowd* crowd, uint64_t id, size_t output, int64_t* shape);
 
 /* Fails unless the tensor's elements have this type. An f16 tensor also passes as u16. The C++ layer calls these for
  * each typed write and read. */
@@ -204,8 +220,9 @@ typedef struct jink_frame_report {
 JINK_API jink_status jink_scheduler_run_for(jink_scheduler* scheduler, uint64_t nanoseconds, jink_executor* executor,
                                             jink_frame_report* report, jink_error* error);
 
-/* The same for lockstep games, with no clock: a request costs its model's jink_model_info.work, so the same requests
- * are answered in the same frames on every machine and with any executor. */
+/* The same for lockstep games, with no clock. A request costs its model's jink_model_info.work, or less if its lengths
+ * or its data need less. So the same requests are answered in the same frames on every machine and with any executor.
+ */
 JINK_API jink_status jink_scheduler_run_work(jink_scheduler* scheduler, uint64_t work, jink_executor* executor,
                                              jink_frame_report* report, jink_error* error);
 

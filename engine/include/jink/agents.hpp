@@ -60,6 +60,15 @@ class Crowd : public Handle<jink_crowd, jink_crowd_destroy> {
     return jink_crowd_observe(get(), id, input, std::data(data), bytes_in(data), error);
   }
 
+  // `shape` is a range of std::int64_t.
+  template <class Shape, class Range>
+  [[nodiscard]] Status observe_shaped(std::uint64_t id, std::size_t input, const Shape& shape, const Range& data,
+                                      jink_error* error = nullptr) {
+    if (const Status status = check_input<ElementOf<const Range>>(input, error)) return status;
+    return jink_crowd_observe_shaped(get(), id, input, std::data(shape), std::size(shape), std::data(data),
+                                     bytes_in(data), error);
+  }
+
   // The place for `count` elements, or null on failure.
   template <class Element = float>
   [[nodiscard]] Element* observe_in_place(std::uint64_t id, std::size_t input, std::size_t count,
@@ -94,6 +103,10 @@ class Crowd : public Handle<jink_crowd, jink_crowd_destroy> {
     const void* data = nullptr;
     jink_crowd_read_in_place(get(), id, output, &data, count * sizeof(Element), error);
     return static_cast<const Element*>(data);
+  }
+
+  std::size_t output_size(std::uint64_t id, std::size_t output, std::int64_t* shape = nullptr) const {
+    return jink_crowd_output_size(get(), id, output, shape);
   }
 
   std::size_t snapshot_bytes(std::size_t agents) const { return jink_crowd_snapshot_bytes(get(), agents); }

@@ -21,7 +21,7 @@ struct Turn {
 
 class Budget {
  public:
-  // The next turn of a crowd that has work, charged to the budget. Nothing if no turn of that crowd fits.
+  // The crowd's next turn, charged to the budget. Nothing if no turn fits, or if all its requests have just failed.
   virtual std::optional<Turn> grant(jink_crowd& crowd) = 0;
 
   // Whether no turn of any crowd will fit.
@@ -29,6 +29,9 @@ class Budget {
 
   // Replaces the expected costs of the turns so far by their real ones. They must all have been run.
   virtual void measure() {}
+
+  // A turn has needed this much less work than it was granted. Returns how much of its cost that gives back.
+  virtual std::uint64_t refund(std::uint64_t /*work*/) { return 0; }
 
   // Null unless turns are to be timed.
   virtual const jink_scheduler_options* clock() const { return nullptr; }
@@ -44,6 +47,10 @@ class WorkBudget final : public Budget {
 
   std::optional<Turn> grant(jink_crowd& crowd) override;
   bool is_used_up() const override { return left_ == 0; }
+  std::uint64_t refund(std::uint64_t work) override {
+    left_ += work;
+    return work;
+  }
 
  private:
   std::uint64_t left_;
@@ -93,8 +100,8 @@ class TimeBudget final : public Budget {
   const jink_scheduler_options* clock() const override { return &options_; }
 
  private:
-  std::optional<Turn> whole_group(jink_crowd& crowd) const;
-  std::optional<Turn> first_slice(jink_crowd& crowd) const;  // It only opens the run, and costs nothing.
+  std::optional<Turn> whole_group(jink_crowd& crowd, std::uint32_t most_rows) const;
+  std::optional<Turn> first_slice(jink_crowd& crowd, std::uint32_t most_rows) const;  // It only opens the run.
   std::optional<Turn> next_slice(jink_crowd& crowd) const;
 
   const jink_scheduler_options& options_;

@@ -4,43 +4,39 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/runtime/run/executor.hpp"
+
 namespace jink::agents {
 namespace {
 
 constexpr std::size_t max_capacity = std::size_t{1} << 24;
 constexpr std::size_t max_row_bytes = std::size_t{1} << 31;
 
-// A batch never has more rows than the crowd has agents, so a small crowd needs less than a runner's default arena.
-jink_runner_options runner_options_for(const jink_model& model, std::size_t capacity,
-                                       const jink_crowd_options& options) {
-  const jink_runner_options wanted{
-      .allocator = options.allocator, .strategy = options.strategy, .max_batch_rows = options.max_batch_rows};
-  jink_runner_options capped = wanted;
-  capped.max_batch_rows = static_cast<std::uint32_t>(std::min<std::size_t>(capacity, JINK_MAX_PLAN_ROWS));
-
-  jink_runner_sizes wanted_sizes;
-  jink_runner_sizes capped_sizes;
-  const bool valid = jink_runner_measure(&model, &wanted, &wanted_sizes, nullptr) == JINK_OK &&
-                     jink_runner_measure(&model, &capped, &capped_sizes, nullptr) == JINK_OK;
-  return valid && capped_sizes.arena_bytes < wanted_sizes.arena_bytes ? capped : wanted;
-}
-
 }  // namespace
 
 jink_status ModelParts::create(const jink_model& model, std::size_t capacity, const jink_crowd_options& options,
                                jink_error* error) {
-  if (model.spare_row_bytes > std::min(max_row_bytes, PTRDIFF_MAX / 2 / capacity)) {
-    return fail(error, JINK_ERROR_LIMIT,
-                {"an agent's inputs and outputs are too large, at ", model.spare_row_bytes, " bytes"});
+  std::uint64_t row_bytes = 0;
+  for (std::size_t port = 0; port < model.tensors.size(); ++port) {
+    const jink_tensor_info& tensor = model.tensors[port];
+    if (port < model.input_count || tensor.state_partner == JINK_NONE) row_bytes += round_up(tensor.row_bytes + 1, 256);
   }
-  const jink_runner_options runner_options = runner_options_for(model, capacity, options);
+  if (row_bytes > std::min(max_row_bytes, PTRDIFF_MAX / 4 / capacity)) {
+    return fail(error, JINK_ERROR_LIMIT, {"an agent's inputs and outputs are too large, at ", row_bytes, " bytes"});
+  }
+  if (const jink_status status = layout.create(model, options.allocator, error)) return status;
+
+  // A batch never has more rows than the crowd has agents. The runner refuses a count that is past its limit.
+  std::size_t batch_rows = options.max_batch_rows != 0 ? options.max_batch_rows : runtime::default_batch_rows(model);
+  if (batch_rows <= JINK_MAX_PLAN_ROWS) batch_rows = std::min(batch_rows, capacity);
+  const jink_runner_options runner_options{.allocator = options.allocator,
+                                           .strategy = options.strategy,
+                                           .max_batch_rows = static_cast<std::uint32_t>(batch_rows)};
   jink_runner* made = nullptr;
   if (const jink_status status = jink_runner_create(&model, &runner_options, &made, error)) return status;
   runner.reset(made);
 
   const auto lay_out = [&](Carver carver) {
-    layout = {};
-    layout.lay_out(model, carver);
     times.per_step_work = carver.take<MeasuredTimes::PerStepWork>(std::max<std::size_t>(model.info.step_count, 1));
     group.lay_out(model, static_cast<std::uint32_t>(capacity), layout, carver);
     return carver.size();
@@ -77,7 +73,7 @@ void reset_agent(jink_crowd& crowd, Slot slot) {
   const RowLayout& layout = crowd.layout;
   crowd.group.recall(crowd, slot);
   std::memset(crowd.input_row(slot) + layout.state_begin, 0, layout.input_row_bytes - layout.state_begin);
-  std::memset(crowd.action_row(slot), 0, layout.action_row_bytes);
+  std::memset(crowd.action_row(slot) + layout.flags_begin, 0, layout.action_row_bytes - layout.flags_begin);
 }
 
 }  // namespace jink::agents
@@ -134,7 +130,8 @@ jink_status jink_crowd_describe(const jink_crowd* crowd, jink_crowd_info* info) 
            .agents = crowd->index.size(),
            .waiting = crowd->waiting(),
            .heap_bytes = crowd->block.bytes().size() + crowd->action_rows.bytes().size() +
-                         crowd->model_block.bytes().size() + crowd->runner->block.bytes().size()};
+                         crowd->model_block.bytes().size() + crowd->layout.block.bytes().size() +
+                         crowd->runner->block.bytes().size()};
   return JINK_OK;
 }
 
@@ -193,6 +190,6 @@ jink_status jink_crowd_describe_agent(const jink_crowd* crowd, uint64_t id, jink
   *info = {.tick = crowd->ticks[slot],
            .waiting = crowd->queue.has_request(slot) || crowd->group.holds(slot),
            .has_actions = crowd->has_actions(slot),
-           .status = crowd->queue.is_unfinished(slot) ? JINK_ERROR_UNWRITTEN : JINK_OK};
+           .status = crowd->queue.is_unfinished(slot) ? JINK_ERROR_UNWRITTEN : crowd->status(slot)};
   return JINK_OK;
 }

@@ -27,8 +27,14 @@ struct ModelParts {
   InBlock<jink_runner> runner;
   RowLayout layout;
   MeasuredTimes times;
-  Block model_block;  // Holds the arrays of the layout, the times and the group.
+  Block model_block;  // Holds the arrays of the times and the group.
   Group group;
+};
+
+// The requests that have failed in the current run or frame.
+struct Failures {
+  std::size_t count = 0;
+  jink_error first{};
 };
 
 }  // namespace jink::agents
@@ -41,6 +47,7 @@ struct jink_crowd : jink::agents::ModelParts {
   std::byte* input_row(Slot slot) const { return input_rows + slot * layout.input_row_bytes; }
   std::byte* action_row(Slot slot) const { return action_rows.data() + slot * layout.action_row_bytes; }
   bool has_actions(Slot slot) const { return action_row(slot)[layout.answered_flag] != std::byte{0}; }
+  jink_status status(Slot slot) const { return static_cast<jink_status>(action_row(slot)[layout.status_byte]); }
   std::size_t waiting() const { return queue.size() + queue.unfinished_count() + group.members(); }
 
   jink::agents::FrameNumber frame = 0;
@@ -54,6 +61,7 @@ struct jink_crowd : jink::agents::ModelParts {
   std::span<std::uint64_t> sorted_ids;  // Scratch space for saving.
 
   jink::agents::Noise noise;
+  jink::agents::Failures failures;
   jink_crowd_options options{};
   jink::Block block;  // Holds this struct and its other arrays.
 };
@@ -78,8 +86,11 @@ inline std::byte* take_rows(Carver& carver, std::size_t rows, std::size_t row_by
   return slot != no_slot ? JINK_OK : fail_unknown(error, id);
 }
 
-// Names the agent with the lowest id that has an unfinished request, and an observation that it lacks.
-[[nodiscard]] jink_status fail_unfinished(const jink_crowd& crowd, jink_error* error);
+// Notes that the agent's request has failed. The request must have left the queue.
+void note_failure(jink_crowd& crowd, Slot slot, jink_status status, const char* cause);
+
+// Fails with the first of the crowd's failures. If there is none, it names an agent whose request is unfinished.
+[[nodiscard]] jink_status fail_unanswered(const jink_crowd& crowd, jink_error* error);
 
 // The id must be absent, and there must be room. The agent's state and tick are zero.
 Slot add_agent(jink_crowd& crowd, std::uint64_t id);

@@ -12,22 +12,29 @@ bool same_name(const jink_tensor_info& left, const jink_tensor_info& right) {
   return std::strcmp(left.name, right.name) == 0;
 }
 
+bool axis_varies(const jink_tensor_info& tensor, std::size_t axis) { return tensor.varies && tensor.dimensions[axis]; }
+
 bool same_type_and_shape(const jink_tensor_info& left, const jink_tensor_info& right) {
-  return left.type == right.type &&
-         std::ranges::equal(std::span(left.shape, left.rank), std::span(right.shape, right.rank));
+  if (left.type != right.type || left.rank != right.rank) return false;
+  for (std::size_t axis = 0; axis < left.rank; ++axis) {
+    if (left.shape[axis] != right.shape[axis] || axis_varies(left, axis) != axis_varies(right, axis)) return false;
+  }
+  return true;
 }
 
-// Such as "state of f32 [1, 24]".
+// Such as "state of f32 [1, 24]" or "an observation of i64 [1, up to 128]".
 struct InputText {
   explicit InputText(const jink_tensor_info& input) {
     const char* role = input.state_partner != JINK_NONE ? "state" : input.noise ? "noise" : "an observation";
-    append({role, " of ", jink_type_name(input.type), " ["});
-    for (std::size_t axis = 0; axis < input.rank; ++axis) append({axis == 0 ? "" : ", ", input.shape[axis]});
+    append({input.kept ? "kept " : "", role, " of ", jink_type_name(input.type), " ["});
+    for (std::size_t axis = 0; axis < input.rank; ++axis) {
+      append({axis == 0 ? "" : ", ", axis_varies(input, axis) ? "up to " : "", input.shape[axis]});
+    }
     append({"]"});
   }
   void append(std::initializer_list<Phrase> phrases) { compose(std::span(text).subspan(std::strlen(text)), phrases); }
 
-  char text[320] = "";  // Enough for twelve axes of twenty digits.
+  char text[400] = "";  // Enough for twelve axes of twenty digits.
 };
 
 jink_status check_inputs(const jink_model& current, const jink_model& next, jink_error* error) {
@@ -64,7 +71,7 @@ jink_status check_outputs(const jink_model& current, const jink_model& next, jin
   for (std::size_t index = 0; index < std::min(current.info.output_count, next.info.output_count); ++index) {
     const jink_tensor_info& was = *jink_model_output(&current, index);
     const jink_tensor_info& is = *jink_model_output(&next, index);
-    if (was.row_bytes != is.row_bytes) continue;
+    if (was.row_bytes != is.row_bytes && !was.varies && !is.varies) continue;
     if (was.type != is.type && same_name(was, is)) {
       return fail(
           error, JINK_ERROR_INCOMPATIBLE,
@@ -86,13 +93,14 @@ void copy_actions(const jink_crowd& crowd, const RowLayout& layout, std::byte* r
   const auto new_row = [&](Slot slot) { return rows + slot * layout.action_row_bytes; };
   crowd.index.for_each([&](std::uint64_t, Slot slot) {
     new_row(slot)[layout.answered_flag] = crowd.action_row(slot)[crowd.layout.answered_flag];
+    new_row(slot)[layout.status_byte] = crowd.action_row(slot)[crowd.layout.status_byte];
   });
   for (const Field* to : layout.actions.fields) {
     for (const Field* from : crowd.layout.actions.fields) {
       if (!same_name(*from->tensor, *to->tensor) || !same_type_and_shape(*from->tensor, *to->tensor)) continue;
       crowd.index.for_each([&](std::uint64_t, Slot slot) {
         const std::byte* old_row = crowd.action_row(slot);
-        std::memcpy(new_row(slot) + to->offset, old_row + from->offset, to->bytes);
+        to->copy(*from, old_row, new_row(slot));
         new_row(slot)[layout.flags_begin + to->number] = old_row[crowd.layout.flags_begin + from->number];
       });
     }

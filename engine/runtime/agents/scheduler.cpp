@@ -83,7 +83,7 @@ class Frame {
     }
 
     if (report) *report = report_;
-    if (unfinished_) return fail_unfinished(*unfinished_, error);
+    if (reported_) return fail_unanswered(*reported_->crowd, error);
     return report_.waiting == 0 ? JINK_OK : JINK_PAUSED;
   }
 
@@ -92,15 +92,27 @@ class Frame {
     ++crowd.frame;
     const std::size_t waiting = crowd.waiting();
     if (waiting == 0) return;
-    report_.waiting += waiting;
-    report_.failed += crowd.queue.unfinished_count();
-    if (!unfinished_ && crowd.queue.unfinished_count() != 0) unfinished_ = &crowd;
-
     SchedulerEntry& entry = crowd.entry;
     entry.crowd = &crowd;
     entry.position = position;
     entry.spent = entry.spent_on_slices = 0;
+    entry.counted_waiting = waiting;
+    entry.counted_failures = crowd.failures.count = 0;
+    report_.waiting += waiting;
+    report_.failed += crowd.queue.unfinished_count();
+    if (!reported_ && crowd.queue.unfinished_count() != 0) reported_ = &entry;
     offer_turn(crowd, crowd.group.active());
+  }
+
+  // Adds the requests that the crowd has answered or failed since the last call to the report.
+  void count_results(jink_crowd& crowd) {
+    SchedulerEntry& entry = crowd.entry;
+    const std::size_t ended = std::exchange(entry.counted_waiting, crowd.waiting()) - crowd.waiting();
+    const std::size_t failed = crowd.failures.count - std::exchange(entry.counted_failures, crowd.failures.count);
+    report_.waiting -= ended;
+    report_.answered += ended - failed;
+    report_.failed += failed;
+    if (failed != 0 && (!reported_ || reported_->counted_failures == 0)) reported_ = &entry;
   }
 
   // Puts the crowd into the heap if it has more to do.
@@ -120,10 +132,13 @@ class Frame {
     while (heap_.top() && !heap_.top()->in_wave && wave_size_ < wave_.size() && !budget_.is_used_up()) {
       jink_crowd& crowd = *heap_.top()->crowd;
       const std::optional<Turn> turn = budget_.grant(crowd);
+      count_results(crowd);
       if (!turn && wave_size_ != 0) break;  // It may fit after all, once the wave's real cost is known.
       heap_.pop();
       if (turn) {
         add_to_wave(crowd, *turn);
+        if (crowd.model().info.data_decide_work) break;
+        offer_turn(crowd, turn->work < crowd.group.work_left());
       } else {
         budget_.measure();  // The crowd is done for this frame, and others may use what is left.
       }
@@ -142,23 +157,26 @@ class Frame {
     entry.in_wave = true;
     entry.turn = turn;
     wave_[wave_size_++] = &crowd;
-    const auto group_work = static_cast<float>(group.rows() * crowd.model().info.work);
+    const auto group_work = static_cast<float>(group.rows() * runtime::row_work(*crowd.runner));
     wave_cycles_ += crowd.runner->planner.cycles(group.rows()) * static_cast<float>(turn.work) / group_work;
-
-    spent_ += turn.cost;
+    entry.unused_work = 0;
     entry.spent += turn.cost;
-    if (turn.sliced) {
-      entry.spent_on_slices += turn.cost;
+  }
+
+  void end_turn(jink_crowd& crowd) {
+    SchedulerEntry& entry = crowd.entry;
+    const std::uint64_t refunded = budget_.refund(entry.unused_work);
+    const std::uint64_t cost = entry.turn.cost - refunded;
+    entry.in_wave = false;
+    entry.spent -= refunded;
+    spent_ += cost;
+    if (entry.turn.sliced) {
+      entry.spent_on_slices += cost;
       if (!most_sliced_ || entry.spent_on_slices > most_sliced_->spent_on_slices) most_sliced_ = &entry;
     }
-
-    const bool pauses = turn.work < group.work_left();
-    report_.work += turn.work;
-    if (!pauses) {
-      report_.answered += group.members();
-      report_.waiting -= group.members();
-    }
-    offer_turn(crowd, pauses);
+    report_.work += entry.turn.work - entry.unused_work;
+    count_results(crowd);
+    if (crowd.model().info.data_decide_work) offer_turn(crowd, crowd.group.active());
   }
 
   void run_wave() {
@@ -172,14 +190,16 @@ class Frame {
     } else {
       run_turns(this, 0, wave_size_, nullptr);
     }
-    for (jink_crowd* crowd : std::span(wave_).first(wave_size_)) crowd->entry.in_wave = false;
+    for (jink_crowd* crowd : std::span(wave_).first(wave_size_)) end_turn(*crowd);
   }
 
   void run_turn(jink_crowd& crowd) const {
     const Turn& turn = crowd.entry.turn;
     if (turn.sliced) {
       if (turn.new_rows != 0) crowd.group.begin(crowd, crowd.noise);
-      crowd.group.resume(crowd, turn.work, executor_);
+      crowd.entry.unused_work = crowd.group.resume(crowd, turn.work, executor_);
+    } else if (crowd.model().info.data_decide_work) {
+      crowd.entry.unused_work = crowd.group.run_and_count(crowd, executor_);
     } else if (side_by_side_) {
       crowd.group.run_on_this_thread(crowd, executor_);
     } else {
@@ -214,8 +234,8 @@ class Frame {
   CrowdHeap heap_;
   jink_frame_report report_{};
   std::uint64_t spent_ = 0;
-  SchedulerEntry* most_sliced_ = nullptr;   // The crowd that has spent most on slices.
-  const jink_crowd* unfinished_ = nullptr;  // The first crowd with an unfinished request.
+  SchedulerEntry* most_sliced_ = nullptr;     // The crowd that has spent most on slices.
+  const SchedulerEntry* reported_ = nullptr;  // The first with a failure, or else with an unfinished request.
 
   std::array<jink_crowd*, 64> wave_{};
   std::uint32_t wave_size_ = 0;

@@ -5,7 +5,8 @@
 // Between equals it goes to the crowd that has had least of this frame, and then to the one that was added first.
 //
 // Turns are collected into a *wave* until some crowd would get its second. Then the wave is run, side by side if there
-// are threads. Every choice is made before the wave starts, so threads never change one.
+// are threads. Every choice is made before the wave starts, so threads never change one. Where the data decide a
+// model's work, nobody knows beforehand what its turn will use, so that turn is the last of its wave.
 //
 // An example. A fish costs 10 units of work, a boss costs 250, and the budget is 100. Three fish ask in every frame
 // unless they still wait, and the boss asks once. The fish were added first.
@@ -49,7 +50,10 @@ struct SchedulerEntry {
   bool in_wave = false;
   jink_crowd* crowd = nullptr;
   std::uint64_t spent_on_slices = 0;
-  Turn turn;  // Its turn in the current wave.
+  std::size_t counted_waiting = 0;  // These two are what the frame's report has from this crowd so far.
+  std::size_t counted_failures = 0;
+  Turn turn;                      // Its turn in the current wave.
+  std::uint64_t unused_work = 0;  // Of that turn, once it has run.
 };
 
 }  // namespace jink::agents

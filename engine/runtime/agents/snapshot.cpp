@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "engine/runtime/agents/crowd.hpp"
 #include "engine/runtime/canonical.hpp"
@@ -17,7 +18,7 @@ constexpr std::size_t queue_entry_bytes = word_bytes + sizeof(FrameNumber);
 struct RecordSizes {
   explicit RecordSizes(const RowLayout& layout)
       : state(2 * word_bytes + layout.states.bytes),
-        action(1 + layout.actions.fields.size() + layout.actions.bytes),
+        action(2 + layout.actions.fields.size() + layout.actions.bytes),
         request(1 + layout.observations.fields.size() + layout.observations.bytes),
         paused_row(word_bytes + layout.observations.bytes) {}
 
@@ -42,9 +43,12 @@ struct Writer {
   }
   void put_zeros(std::size_t bytes) { at = std::fill_n(at, bytes, std::byte{0}); }
   void put_field(const Field& field, const std::byte* row, bool has_value = true) {
-    if (!has_value) return put_zeros(field.bytes);
-    runtime::copy_canonical(static_cast<kernels::Type>(field.tensor->type), row + field.offset, at, field.bytes);
-    at += field.bytes;
+    if (!has_value) return put_zeros(field.shape_bytes() + field.bytes);
+    at = std::copy_n(row + field.shape_offset, field.shape_bytes(), at);
+    const std::size_t bytes = field.actual_bytes(row);
+    runtime::copy_canonical(static_cast<kernels::Type>(field.tensor->type), row + field.offset, at, bytes);
+    at += bytes;
+    put_zeros(field.bytes - bytes);
   }
 
   std::byte* at;
@@ -60,7 +64,10 @@ struct Reader {
   }
   bool get_flag() { return *at++ != std::byte{0}; }
   void get_field(const Field& field, std::byte* row) {
-    std::memcpy(row + field.offset, at, field.bytes);
+    for (std::size_t axis = 0; field.varies && axis < field.tensor->rank; ++axis) {
+      field.shape_in(row)[axis] = std::clamp<std::int64_t>(get<std::int64_t>(), 0, field.tensor->shape[axis]);
+    }
+    std::memcpy(row + field.offset, at, field.actual_bytes(row));
     at += field.bytes;
   }
 
@@ -73,9 +80,22 @@ std::uint64_t checksum(const linalg::Isa& isa, const std::byte* begin, const std
 
 // ---- Saving ----
 
+void write_state(const jink_crowd& crowd, Slot slot, Writer& writer) {
+  writer.put(crowd.index.ids()[slot]);
+  writer.put(crowd.ticks[slot]);
+  for (const Field* field : crowd.layout.states.fields) {
+    if (field->tensor->kept) {
+      crowd.group.copy_settled_state(crowd, slot, *field, std::exchange(writer.at, writer.at + field->bytes));
+    } else {
+      writer.put_field(*field, crowd.input_row(slot));
+    }
+  }
+}
+
 void write_actions(const jink_crowd& crowd, Slot slot, Writer& writer) {
   const std::byte* row = crowd.action_row(slot);
   const RowLayout& layout = crowd.layout;
+  writer.put(row[layout.status_byte]);
   writer.put(row[layout.answered_flag]);
   for (const Field* field : layout.actions.fields) writer.put(row[layout.flags_begin + field->number]);
   for (const Field* field : layout.actions.fields) {
@@ -107,7 +127,8 @@ void write_all_requests(const jink_crowd& crowd, std::span<const std::uint64_t> 
   const Group& group = crowd.group;
   if (!group.active()) return;
   header.paused_rows = group.members();
-  header.work_left = group.work_left();
+  header.work_paid = group.progress().work_paid;
+  header.work_left = group.progress().work_left;
   header.seed = group.noise().seed;
   header.noise_off = group.noise().off;
   header.frames_since_asked = crowd.frame - group.asked_in();
@@ -135,7 +156,8 @@ jink_status save(const jink_crowd& crowd, std::span<const std::uint64_t> ids, bo
   }
 
   const bool is_active = (with_requests && crowd.waiting() != 0) || std::ranges::any_of(ids, [&](std::uint64_t id) {
-                           return crowd.has_actions(crowd.index.find(id));
+                           const Slot slot = crowd.index.find(id);
+                           return crowd.has_actions(slot) || crowd.status(slot) != JINK_OK;
                          });
   auto* const begin = static_cast<std::byte*>(bytes);
   Writer writer{begin};
@@ -143,12 +165,7 @@ jink_status save(const jink_crowd& crowd, std::span<const std::uint64_t> ids, bo
                             .version = is_active ? 2U : 1U,
                             .agents = static_cast<std::uint32_t>(ids.size()),
                             .state_hash = layout.states.hash});
-  for (const std::uint64_t id : ids) {
-    const Slot slot = crowd.index.find(id);
-    writer.put(id);
-    writer.put(crowd.ticks[slot]);
-    for (const Field* field : layout.states.fields) writer.put_field(*field, crowd.input_row(slot));
-  }
+  for (const std::uint64_t id : ids) write_state(crowd, crowd.index.find(id), writer);
   writer.put<std::uint64_t>(is_active ? 0 : checksum(*crowd.model().isa, begin, writer.at));
 
   ActivityHeader activity{.action_hash = layout.actions.hash,
@@ -254,6 +271,7 @@ void read_agent(jink_crowd& crowd, Slot slot, const Sections& sections, std::siz
     return;
   }
   reader = {sections.actions + agent * sections.sizes.action};
+  row[layout.status_byte] = reader.get<std::byte>();
   row[layout.answered_flag] = std::byte{reader.get_flag()};
   for (const Field* field : layout.actions.fields)
     row[layout.flags_begin + field->number] = std::byte{reader.get_flag()};
@@ -271,13 +289,13 @@ void read_paused_run(jink_crowd& crowd, const ActivityHeader& activity, Reader r
     for (const Field* field : crowd.layout.observations.fields) reader.get_field(*field, crowd.input_row(slot));
     crowd.queue.push_back(slot, crowd.frame - activity.frames_since_asked);
   }
-  if (crowd.queue.size() == 0) return;
 
   Group& group = crowd.group;
-  group.take(crowd, group.most_rows(crowd));
-  const std::uint64_t most_work = group.work_left() / group.rows() * most_paused_rows;
+  const std::uint32_t rows = group.choose(crowd);
+  if (rows == 0) return;
+  group.take(crowd, rows);
   group.begin(crowd, {.seed = activity.seed, .off = activity.noise_off != 0});
-  group.set_work_left(std::clamp<std::uint64_t>(activity.work_left, 1, most_work));
+  group.catch_up_to({.work_paid = activity.work_paid, .work_left = activity.work_left});
   crowd.entry.paused = {.waits_since = crowd.frame - activity.frames_waited, .goes_last = activity.goes_last != 0};
 }
 
@@ -291,7 +309,7 @@ void read_request(jink_crowd& crowd, Slot slot, Reader reader) {
       values.get_field(*field, crowd.input_row(slot));
       crowd.queue.note_written(slot, field->number, crowd.frame);
     } else {
-      values.at += field->bytes;
+      values.at += field->shape_bytes() + field->bytes;
     }
   }
 }

@@ -6,14 +6,15 @@
 //     8 bytes                            in version 1, a checksum of the above; in version 2, zero
 //
 //     ActivityHeader
-//     for each agent:                    whether it has been answered; for each action, whether it has a value; actions
-//     for each agent:                    whether it has asked; for each observation, whether it is written; those
+//     for each agent:                    its status; whether it has been answered; for each action, whether it is set;
+//     those for each agent:                    whether it has asked; for each observation, whether it is written; those
 //     for each agent:                    the id and the age of a request, in the order of the queue; then zeros
 //     for each agent, up to 16:          the id and the observations of a row of the paused run; then zeros
 //     a checksum of all the above
 //
 // Numbers are little-endian, flags are a byte each, and there is no padding. Tensors are in the order of their names,
-// with one bit pattern for every NaN, and what has no value is zeros. The size depends only on the number of agents.
+// with one bit pattern for every NaN, and what has no value is zeros. One that varies starts with its shape, and takes
+// the room of its largest size. The size depends only on the number of agents.
 //
 // Version 1 may end after the first part. A crowd with nothing in the second part is saved as version 1.
 #pragma once
@@ -45,6 +46,7 @@ struct ActivityHeader {
 
   // The paused run. All of this is zero if there is none.
   std::uint32_t paused_rows;
+  std::uint64_t work_paid;
   std::uint64_t work_left;
   std::uint64_t seed;
   std::uint32_t noise_off;

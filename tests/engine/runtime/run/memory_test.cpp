@@ -72,7 +72,7 @@ TEST_CASE("an allocator that fails at any call leaves nothing behind") {
   CountingAllocator working;
   jink_error unused;
   REQUIRE(build_all(working, &unused) == JINK_OK);
-  CHECK(working.calls == 10);
+  CHECK(working.calls == 12);
   for (std::size_t call = 1; call <= working.calls; ++call) {
     CountingAllocator heap{.failing_call = call};
     CHECK_REFUSED(build_all(heap, &error), JINK_ERROR_MEMORY, "cannot allocate");
