@@ -67,8 +67,10 @@ function(jink_add_cook_layer target)
 endfunction()
 
 # What a C program must link besides the static libraries: the C++ runtime.
-set(JINK_CXX_LIBRARIES ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
-list(REMOVE_ITEM JINK_CXX_LIBRARIES "" ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+if(NOT DEFINED JINK_CXX_LIBRARIES)
+  set(JINK_CXX_LIBRARIES ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+  list(REMOVE_ITEM JINK_CXX_LIBRARIES "" ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+endif()
 
 find_package(Threads REQUIRED)
 if(NOT CMAKE_CROSSCOMPILING)

@@ -13,4 +13,7 @@ target_link_libraries(jink_python PRIVATE jink::cook)
 install(TARGETS jink_python LIBRARY DESTINATION jink)
 if(SKBUILD)
   install(TARGETS jink_cook_program jink_program RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  if(JINK_LICENCES) # Of the libraries that tools/package compiles in.
+    install(DIRECTORY ${JINK_LICENCES} DESTINATION jink)
+  endif()
 endif()
