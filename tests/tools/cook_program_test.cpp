@@ -27,7 +27,8 @@ TEST_CASE("a failed cook leaves the old output, and none replaces its source") {
   folder.write("old.jink", "old");
   CHECK_HOLDS(folder.refuse("cook empty.onnx -o old.jink"), "empty");
   CHECK_HOLDS(folder.refuse("cook missing.onnx -o old.jink"), "missing.onnx");
-  CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --limit nodes=1"), "limit");
+  CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --limit nodes=1"), "raise it with --limit nodes=");
+  CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --limit work=1"), "raise it with --limit work=");
   CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --shape z=N,2"), "'z'");
   CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --shape x=1.5,2"), "between commas");
   CHECK_HOLDS(folder.refuse("cook m.onnx -o old.jink --dim t=8..2"), "smaller size first");

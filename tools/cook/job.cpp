@@ -14,9 +14,8 @@ namespace {
 
 Model load(const Cooked& cooked, const Recipe& recipe) {
   jink_error error;
-  const jink_cook_limits& limits = recipe.plain.limits;
-  Model model = cooked.load({.limits = {.repeat_count = limits.repeat_count}}, &error);
-  if (!model) throw Failure(error.message);
+  Model model = cooked.load({.limits = load_limits(recipe, true)}, &error);
+  if (!model) fail_loading(error);
   return model;
 }
 

@@ -35,7 +35,7 @@ Model ModelFile::load(jink_isa isa) const {
     jink_error error;
     const jink_load_options options = load_options(isa);
     Model model = cooked_ ? cooked_.load(options, &error) : Model::load_file(path_.c_str(), options, &error);
-    if (!model) throw Failure(error.message);
+    if (!model) fail_loading(error);
     return model;
   });
 }
@@ -47,7 +47,7 @@ LoadedModel ModelFile::load_from(const std::optional<AlignedBytes>& bytes, jink_
   const jink_load_options options = load_options(isa);
   loaded.model = cooked_ ? loaded.cooked.load(options, &error)
                          : Model::load(bytes->span().data(), bytes->span().size(), options, &error);
-  if (!loaded.model) throw Failure(error.message);
+  if (!loaded.model) fail_loading(error);
   return loaded;
 }
 
@@ -58,13 +58,10 @@ std::optional<AlignedBytes> ModelFile::read() const {
 }
 
 jink_load_options ModelFile::load_options(jink_isa isa) const {
-  const jink_cook_limits& limits = recipe_.plain.limits;
   return {.plan_rows = recipe_.plan_rows.data(),
           .plan_count = recipe_.plan_rows.size(),
           .isa = isa,
-          .limits = {.file_bytes = cooked_ ? 0 : limits.file_bytes,
-                     .arena_bytes = cooked_ ? 0 : limits.arena_bytes,
-                     .repeat_count = limits.repeat_count}};
+          .limits = load_limits(recipe_, static_cast<bool>(cooked_))};
 }
 
 }  // namespace jink::tools

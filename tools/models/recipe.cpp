@@ -126,11 +126,13 @@ Recipe::Dim parse_dim(std::string_view assignment) {
   return {.name = name, .least = least, .most = most};
 }
 
-void set_limit(jink_cook_limits& limits, const std::string& assignment) {
-  static const std::array<std::string, 8> names = {"file-bytes", "tensor-bytes", "arena-bytes", "fold-bytes",
-                                                   "rank",       "nodes",        "nesting",     "repeat-count"};
+void set_limit(Recipe& recipe, const std::string& assignment) {
+  static const std::array<std::string, 10> names = {"file-bytes", "tensor-bytes", "arena-bytes",  "fold-bytes", "rank",
+                                                    "nodes",      "nesting",      "repeat-count", "steps",      "work"};
+  jink_cook_limits& limits = recipe.plain.limits;
   const std::array fields = {&limits.file_bytes, &limits.tensor_bytes, &limits.arena_bytes, &limits.fold_bytes,
-                             &limits.rank,       &limits.nodes,        &limits.nesting,     &limits.repeat_count};
+                             &limits.rank,       &limits.nodes,        &limits.nesting,     &limits.repeat_count,
+                             &recipe.most_steps, &recipe.most_work};
   auto [name, value] = split_assignment(assignment, "NAME=VALUE");
   std::ranges::replace(name, '_', '-');  // As the API spells them.
   *fields[parse_choice(name, names)] = parse_size(value);
@@ -182,10 +184,31 @@ void define_recipe_flags(Command command, Recipe& recipe) {
   command.flag("--no-winograd", "Keep the weights of 3x3 convolutions small, at a cost in speed",
                recipe.plain.skip_winograd);
   command.flag("--no-optimize", "Keep the graph node for node, to compare with", recipe.plain.skip_optimizer);
-  command.option(
-      "--limit", "NAME=VALUE",
-      "Change a limit: file-bytes, tensor-bytes, arena-bytes, fold-bytes, rank, nodes, nesting, repeat-count",
-      [&](const std::string& text) { set_limit(recipe.plain.limits, text); });
+  command.option("--limit", "NAME=VALUE",
+                 "Change a limit: file-bytes, tensor-bytes, arena-bytes, fold-bytes, rank, nodes, nesting, "
+                 "repeat-count, steps, work",
+                 [&](const std::string& text) { set_limit(recipe, text); });
+}
+
+jink_load_limits load_limits(const Recipe& recipe, bool just_cooked) {
+  constexpr std::uint64_t default_bytes = std::uint64_t{4} << 30;
+  const auto bytes = [&](std::uint64_t given) { return just_cooked ? std::max(given, default_bytes) : given; };
+  const jink_cook_limits& limits = recipe.plain.limits;
+  return {.file_bytes = bytes(limits.file_bytes),
+          .arena_bytes = bytes(limits.arena_bytes),
+          .steps = recipe.most_steps,
+          .repeat_count = limits.repeat_count,
+          .work = recipe.most_work};
+}
+
+void fail_loading(const jink_error& error) {
+  constexpr std::string_view marker = " (jink_load_limits.";
+  const std::string_view message = error.message;
+  const std::size_t at = message.rfind(marker);
+  if (at == std::string_view::npos || !message.ends_with(')')) throw Failure(error.message);
+  std::string name(message.begin() + at + marker.size(), message.end() - 1);
+  std::ranges::replace(name, '_', '-');
+  fail("{}; raise it with --limit {}=VALUE", message, name);
 }
 
 Cooked cook_file(const std::string& path, const Recipe& recipe) {

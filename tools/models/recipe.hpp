@@ -39,6 +39,9 @@ struct Recipe {
   // The options that hold no pointer: weights, target, bound, limits and switches.
   jink_cook_options plain{};
 
+  // For loading a cooked file. `plain.limits` holds those that cooking has too.
+  std::uint64_t most_steps = 0, most_work = 0;
+
   // These read INPUT=N,576 and INPUT=VALUE.
   void add_shape(std::string_view assignment);
   void add_frozen(std::string_view assignment);
@@ -48,6 +51,12 @@ struct Recipe {
 };
 
 void define_recipe_flags(Command command, Recipe& recipe);
+
+// The limits to load with. A limit that was lowered for cooking does not apply to the result again.
+jink_load_limits load_limits(const Recipe& recipe, bool just_cooked);
+
+// Fails with the error of a load. If it names a field of jink_load_limits, adds the flag that sets it.
+[[noreturn]] void fail_loading(const jink_error& error);
 
 // These fail with the cook's whole message.
 Cooked cook_file(const std::string& path, const Recipe& recipe);

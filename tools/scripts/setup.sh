@@ -74,6 +74,11 @@ need_python() {
   export PATH=$environment/bin:$PATH
 }
 
+# shellcheck disable=SC2034
+wheel_tools=(scikit-build-core nanobind auditwheel patchelf)
+
+jink_version() { sed -n 's/^project(jink VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt"; }
+
 # configure PRESET [OPTION...]
 configure() { cmake --preset "$@" --log-level=WARNING >/dev/null; }
 

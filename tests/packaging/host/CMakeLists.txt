@@ -12,7 +12,8 @@ if(JINK_URL)
 elseif(JINK_FOLDER)
   add_subdirectory(${JINK_FOLDER} jink)
 else()
-  find_package(jink 0.1 REQUIRED COMPONENTS cook tbb)
+  set(JINK_COMPONENTS "cook;tbb" CACHE STRING "")
+  find_package(jink 0.1 REQUIRED ${JINK_COMPONENTS})
 endif()
 
 # A C program on the static runtime, with an embedded model.
