@@ -37,11 +37,10 @@ class Workspace {
 
   [[nodiscard]] tools::Arrays read_arrays(const std::string& name) const;
   [[nodiscard]] std::string read(const std::string& name) const;
+  [[nodiscard]] std::string path(const std::string& name) const { return folder_ + '/' + name; }
   [[nodiscard]] bool has(const std::string& name) const;
 
  private:
-  [[nodiscard]] std::string path(const std::string& name) const { return folder_ + '/' + name; }
-
   std::string folder_;
 };
 
