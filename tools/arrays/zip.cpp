@@ -76,11 +76,17 @@ bool add_entry(zipFile zip, const ZipEntry& entry) {
 }  // namespace
 
 std::vector<ZipEntry> read_zip(std::string_view archive, std::uint64_t limit_bytes) {
+  // An archive ends with this record. minizip accepts one that is cut short, and refuses one with nothing before it.
+  constexpr std::size_t end_record_bytes = 22;
+  const std::size_t end = archive.rfind("PK\5\6", archive.size() - end_record_bytes);
+  if (archive.size() < end_record_bytes || end == std::string_view::npos) fail("the file is truncated");
+  if (end == 0) return {};
+
   std::stringbuf buffer(std::string(archive), std::ios::in);
   zlib_filefunc64_def functions = buffer_functions<std::ios::in>();
   const std::unique_ptr<void, decltype(&unzClose)> zip(unzOpen2_64(&buffer, &functions), unzClose);
   unz_global_info64 directory{};
-  if (!zip || unzGetGlobalInfo64(zip.get(), &directory) != UNZ_OK) fail("the file is truncated or damaged");
+  if (!zip || unzGetGlobalInfo64(zip.get(), &directory) != UNZ_OK) fail("the zip directory is damaged");
 
   std::vector<ZipEntry> entries;
   std::string name(longest_name, '\0');
