@@ -17,13 +17,15 @@ struct Case {
   std::vector<std::string> sampled;  // Outputs that are drawn at random, and cannot agree.
   double tolerance = 1e-4;
   bool nnef = false;
+  bool has_lengths = false;
 
   // Whether it is called as a policy is: for many rows, with cold caches, after an idle frame.
   bool like_a_policy = true;
 };
 
 // The models at a path or below it. Where a case.json lies beside one, it gives the flags for cooking and the
-// tolerance, inputs.npz gives the inputs, and the folder above names the group.
+// tolerance, inputs.npz gives the inputs, and the folder above names the group. A model with lengths is a case
+// for each of its inputs*.npz.
 std::vector<Case> find_cases(const std::string& path);
 
 }  // namespace jink::bench

@@ -71,7 +71,7 @@ void Contest::hold(const Case& source) {
 }
 
 Match Contest::start_match(const Workload& workload, std::string scenario) const {
-  Match match{.scenario = std::move(scenario), .group = workload.about.group, .model = workload.about.name};
+  Match match{.scenario = std::move(scenario), .group = workload.about.group, .model = workload.name()};
   for (const Peer& peer : standings_.peers) {
     Score& score = match.peers.emplace_back();
     if (workload.about.nnef && !peer.reads_nnef) score.problem = "it does not read NNEF";
@@ -99,7 +99,7 @@ void Contest::for_each_peer(Match& match, const std::function<void(const Peer&, 
 void Contest::race(const Workload& workload, std::size_t rows, bool evict) {
   const Pause pause{.evict = evict};
   Match match = start_match(workload, format_count(rows, "row") + ", " + describe(pause));
-  match.floor_us = floor_us(standings_.machine, workload.model, rows, evict);
+  match.floor_us = floor_us(standings_.machine, workload.model, workload.step_operations(), rows, evict);
   Rig own(workload.model, workload.inputs, {.rows = rows});
   std::vector<std::unique_ptr<PeerRig>> rigs(match.peers.size());
   for_each_peer(match, [&](const Peer& peer, std::size_t i) {

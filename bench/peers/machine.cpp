@@ -51,14 +51,16 @@ Machine measure_machine() {
   return machine;
 }
 
-double floor_us(const Machine& machine, const Model& model, std::size_t rows, bool evicted) {
+double floor_us(const Machine& machine, const Model& model, std::span<const double> step_operations, std::size_t rows,
+                bool evicted) {
   double gb_per_s = machine.bandwidths.front().gb_per_s;
   for (const Bandwidth& level : machine.bandwidths) {
     if (evicted || level.bytes <= model.info().weight_bytes) gb_per_s = level.gb_per_s;
   }
   double nanoseconds = 0;
+  std::size_t index = 0;
   for (const jink_step_info& step : steps_of(model, 1)) {
-    const auto operations = static_cast<double>(step.operations * step.repeats * rows);
+    const double operations = step_operations[index++] * static_cast<double>(rows);
     nanoseconds += std::max(operations / machine.peak_gflops, static_cast<double>(step.weight_bytes) / gb_per_s);
   }
   return nanoseconds / 1e3;

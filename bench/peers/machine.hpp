@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "jink/jink.hpp"
@@ -21,7 +22,8 @@ struct Machine {
 Machine measure_machine();
 
 // The sum over the model's steps of the longer of two times: its arithmetic at the peak, and one reading of its weights
-// from the cache that holds all the model's, or from memory if they are `evicted`.
-double floor_us(const Machine& machine, const Model& model, std::size_t rows, bool evicted);
+// from the cache that holds all the model's, or from memory if they are `evicted`. `step_operations` are for one row.
+double floor_us(const Machine& machine, const Model& model, std::span<const double> step_operations, std::size_t rows,
+                bool evicted);
 
 }  // namespace jink::bench

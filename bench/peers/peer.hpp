@@ -21,6 +21,9 @@ struct Task {
 
   // Whether to spend extra time at load for a faster run. It is off where loading is what is measured.
   bool tune = true;
+
+  // Whether the model is measured as one that takes any lengths. An engine that can leave its dimensions open does so.
+  bool has_lengths = false;
 };
 
 // A model that is ready to run on arrays of fixed shapes. Errors are exceptions.

@@ -21,7 +21,8 @@ Recipe recipe_for(const Case& source) {
   return recipe;
 }
 
-// A lone row is joined by two more, with the same values in other places.
+// A lone row is joined by two more, with the same values in other places. Where the values decide the work, they
+// stay in their places, so that every run does the same.
 InputRows choose_inputs(const Case& source, const Model& model) {
   if (source.inputs_path.empty()) return varied_rows(model, 0);
   InputRows rows = rows_from_arrays(model, read_arrays(source.inputs_path));
@@ -29,7 +30,9 @@ InputRows choose_inputs(const Case& source, const Model& model) {
   rows.count = 3;
   for (std::size_t i = 0; i < rows.data.size(); ++i) {
     std::vector<std::byte> row = *rows.data[i];
-    const auto step = static_cast<std::ptrdiff_t>(std::min(jink_type_size(model.input(i).type), row.size()));
+    const bool stays = model.info().data_decide_work;
+    const auto step =
+        static_cast<std::ptrdiff_t>(stays ? 0 : std::min(jink_type_size(model.input(i).type), row.size()));
     for (std::size_t added = 1; added < rows.count; ++added) {
       std::ranges::rotate(row, row.begin() + step);
       rows.data[i]->insert(rows.data[i]->end(), row.begin(), row.end());
@@ -54,8 +57,30 @@ Workload::Workload(const Case& source, jink_isa isa)
       model(file.load(isa)),
       inputs(choose_inputs(source, model)) {}
 
+std::string Workload::name() const {
+  NamedLengths given;
+  for (std::size_t i = 0; i < inputs.lengths.size(); ++i) {
+    if (!model.length(i).computed) given.emplace_back(model.length(i).name, inputs.lengths[i]);
+  }
+  return given.empty() ? about.name : about.name + ", " + describe(given);
+}
+
+std::vector<double> Workload::step_operations() const {
+  std::vector<double> operations(model.info().step_count);
+  Runner runner = create_runner(model);
+  Request request(model, 1);
+  request.fill(inputs);
+  request.settings.on_step_context = operations.data();
+  request.settings.on_step = [](void* context, const jink_step_event* event) {
+    if (event->done) static_cast<double*>(context)[event->step] += static_cast<double>(event->operations);
+  };
+  request.run(runner);
+  return operations;
+}
+
 Task Workload::task(unsigned threads) const {
-  return {about.path, bytes ? bytes->span() : std::span<const std::byte>(), about.nnef, threads};
+  return {about.path,       bytes ? bytes->span() : std::span<const std::byte>(), about.nnef, threads, true,
+          about.has_lengths};
 }
 
 Arrays Workload::peer_inputs(std::size_t rows, std::size_t first_row) const {

@@ -14,6 +14,12 @@ class Workload {
   // Fails if Jink cannot cook the model.
   Workload(const Case& source, jink_isa isa);
 
+  // With the lengths that its inputs give: "minilm, sequence_length=8".
+  [[nodiscard]] std::string name() const;
+
+  // The arithmetic of each step for the first row, at its real lengths.
+  [[nodiscard]] std::vector<double> step_operations() const;
+
   [[nodiscard]] Task task(unsigned threads) const;
 
   // So many rows from `first_row` on, as the source model takes them: frozen inputs included.

@@ -75,30 +75,31 @@ jink_load_limits resolve(const jink_load_limits& limits) {
   };
 }
 
-jink_status check_header(std::span<const std::byte> bytes, const jink_load_limits& limits, jink_error* error) {
-  if (bytes.empty()) return fail(error, JINK_ERROR_FORMAT, {"the file is empty"});
-  if (std::memcmp(bytes.data(), magic.data(), std::min(bytes.size(), magic.size())) != 0) {
-    return fail_foreign(bytes, error);
+jink_status check_header(std::span<const std::byte> front, std::uint64_t file_bytes, const jink_load_limits& limits,
+                         jink_error* error) {
+  if (front.empty()) return fail(error, JINK_ERROR_FORMAT, {"the file is empty"});
+  if (std::memcmp(front.data(), magic.data(), std::min(front.size(), magic.size())) != 0) {
+    return fail_foreign(front, error);
   }
-  if (bytes.size() < sizeof(Header)) {
-    return fail(error, JINK_ERROR_FORMAT, {"the cooked file is cut short: it has only ", bytes.size(), " bytes"});
+  if (front.size() < sizeof(Header)) {
+    return fail(error, JINK_ERROR_FORMAT, {"the cooked file is cut short: it has only ", file_bytes, " bytes"});
   }
 
-  const Header header = read_header(bytes);
+  const Header header = read_header(front);
   if (header.version > version) {
     return fail(error, JINK_ERROR_VERSION,
                 {"the file is in format ", header.version, ", newer than the ", version,
                  " that this Jink reads: update Jink, or cook the model again"});
   }
-  if (bytes.size() != header.file_bytes) {
+  if (file_bytes != header.file_bytes) {
     return fail(error, JINK_ERROR_FORMAT,
-                {"the cooked file is ", bytes.size() < header.file_bytes ? "cut short" : "too long", ": it has ",
-                 bytes.size(), " bytes, and its header says ", header.file_bytes});
+                {"the cooked file is ", file_bytes < header.file_bytes ? "cut short" : "too long", ": it has ",
+                 file_bytes, " bytes, and its header says ", header.file_bytes});
   }
-  if (bytes.size() > limits.file_bytes) {
-    return fail_limit(error, "the file's size", bytes.size(), "file_bytes", limits.file_bytes);
+  if (file_bytes > limits.file_bytes) {
+    return fail_limit(error, "the file's size", file_bytes, "file_bytes", limits.file_bytes);
   }
-  if (header.version == 0 || header.weights_offset <= sizeof(Header) || header.weights_offset > bytes.size() ||
+  if (header.version == 0 || header.weights_offset <= sizeof(Header) || header.weights_offset > file_bytes ||
       header.weights_offset % alignment != 0) {
     return fail_damaged(error, "its header is invalid");
   }

@@ -22,9 +22,10 @@ struct File {
 // The limits with their defaults filled in.
 jink_load_limits resolve(const jink_load_limits& limits);
 
-// Checks the magic, the version and the sizes. The bytes may lie at any address.
-[[nodiscard]] jink_status check_header(std::span<const std::byte> bytes, const jink_load_limits& limits,
-                                       jink_error* error);
+// Checks the magic, the version and the sizes. `front` has at least the header, or else the whole file, and may lie at
+// any address.
+[[nodiscard]] jink_status check_header(std::span<const std::byte> front, std::uint64_t file_bytes,
+                                       const jink_load_limits& limits, jink_error* error);
 
 // Checks the rest, on aligned bytes that have passed `check_header`. If it succeeds, every fixed operand of a kernel
 // stays inside its memory in every iteration. Other operands get the same check, `StepView::check_reach`, once their

@@ -86,10 +86,10 @@ const char* check_step(std::uint32_t index, const schema::Model& model, Nesting&
 
 }  // namespace
 
-StepView::StepView(const schema::Step& step, const Sizes& sizes) : step_(step) {
+StepView::StepView(const schema::Step& step, const Sizes& sizes) {
   const std::uint32_t operands = count(step.operands());
   for (std::uint32_t index = 0; index < operands; ++index) {
-    const schema::Operand& operand = *step.operands()->Get(index);
+    const schema::Operand& operand = *(sources_[index] = step.operands()->Get(index));
     const auto written = elements(operand.axes());
     const auto formulas = elements(operand.axis_formulas());
     for (std::size_t axis = 0; axis < formulas.size(); ++axis) {
@@ -112,24 +112,28 @@ bool StepView::has_footprints() const {
   return std::ranges::all_of(spec_.operands, [](const auto& layout) { return kernels::footprint(layout).has_value(); });
 }
 
+std::optional<OffsetRange> StepView::offset_range(std::size_t operand, const schema::Model& model,
+                                                  const std::size_t* port_bytes) const {
+  const std::optional<kernels::Footprint> footprint = kernels::footprint(layouts_[operand]);
+  if (!footprint) return {};
+  const auto size = static_cast<std::int64_t>(memory_bytes(*sources_[operand], model, port_bytes));
+  return OffsetRange{-footprint->begin, size - footprint->end};
+}
+
 // Each term is bounded before it joins a sum, so nothing overflows.
 const char* StepView::check_reach(const schema::Model& model, Iterations iterations,
                                   const std::size_t* port_bytes) const {
   for (std::uint32_t index = 0; index < spec_.operands.size(); ++index) {
-    const std::optional<kernels::Footprint> footprint = kernels::footprint(layouts_[index]);
-    if (!footprint) return invalid_layout;
+    const std::optional<OffsetRange> range = offset_range(index, model, port_bytes);
+    if (!range) return invalid_layout;
 
     const auto element = static_cast<std::int64_t>(kernels::size_of(layouts_[index].type));
     const std::int64_t offset = offsets_[index], stride = iteration_strides_[index];
     if (((offset | stride) & (element - 1)) != 0) return misaligned;
+    if (offset < 0 || offset > max_formula_value || !std::in_range<std::int32_t>(stride)) return reaches_outside;
 
-    const auto size = static_cast<std::int64_t>(memory_bytes(*step_.operands()->Get(index), model, port_bytes));
-    const bool bounded = offset >= 0 && offset <= size && std::in_range<std::int32_t>(stride);
-    const std::int64_t first = bounded ? stride * iterations.first : 0, last = bounded ? stride * iterations.last : 0;
-    if (!bounded || offset + footprint->begin + std::min(first, last) < 0 ||
-        offset + footprint->end + std::max(first, last) > size) {
-      return "an operand reaches outside its memory";
-    }
+    const std::int64_t first = offset + stride * iterations.first, last = offset + stride * iterations.last;
+    if (std::min(first, last) < range->lowest || std::max(first, last) > range->highest) return reaches_outside;
   }
   return nullptr;
 }
@@ -137,7 +141,7 @@ const char* StepView::check_reach(const schema::Model& model, Iterations iterati
 bool StepView::widen() {
   bool widened = false;
   for (std::uint32_t index = 0; index < spec_.operands.size(); ++index) {
-    const auto formulas = elements(step_.operands()->Get(index)->axis_formulas());
+    const auto formulas = elements(sources_[index]->axis_formulas());
     for (std::size_t axis = 0; axis < formulas.size(); ++axis) {
       std::int32_t& extent = axes_[index][axis].extent;
       if (formulas[axis].extent() == no_formula || extent == INT32_MAX) continue;

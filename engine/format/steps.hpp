@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "engine/format/control.hpp"
 #include "engine/format/formulas.hpp"
@@ -15,6 +16,12 @@ struct Iterations {
   std::uint32_t last = 0;
 };
 
+// The offsets at which an operand lies inside its memory, both included. It fits nowhere if the first is the larger.
+struct OffsetRange {
+  std::int64_t lowest;
+  std::int64_t highest;
+};
+
 // A step whose operands are well formed, with numbers in place of its formulas. It refers to the file.
 class StepView {
  public:
@@ -23,6 +30,7 @@ class StepView {
   StepView& operator=(const StepView&) = delete;
 
   const kernels::StepSpec& spec() const { return spec_; }
+  const schema::Operand& source(std::size_t operand) const { return *sources_[operand]; }
   std::int64_t offset(std::size_t operand) const { return offsets_[operand]; }
   std::int64_t iteration_stride(std::size_t operand) const { return iteration_strides_[operand]; }
 
@@ -32,8 +40,11 @@ class StepView {
   // Whether a kernel may be shown the spec.
   bool has_footprints() const;
 
+  // Empty if the operand has no footprint. Without `port_bytes`, inputs and outputs are taken at their largest.
+  std::optional<OffsetRange> offset_range(std::size_t operand, const schema::Model& model,
+                                          const std::size_t* port_bytes) const;
+
   // Returns null if every operand is aligned and stays inside its memory in these iterations, or else what is wrong.
-  // Without `port_bytes`, inputs and outputs are taken at their largest.
   const char* check_reach(const schema::Model& model, Iterations iterations,
                           const std::size_t* port_bytes = nullptr) const;
 
@@ -41,9 +52,9 @@ class StepView {
   bool widen();
 
  private:
-  const schema::Step& step_;
   kernels::StepSpec spec_;
   bool is_empty_ = false;
+  const schema::Operand* sources_[kernels::max_operands];
   kernels::Layout layouts_[kernels::max_operands];
   std::int64_t offsets_[kernels::max_operands];
   std::int64_t iteration_strides_[kernels::max_operands];
@@ -58,6 +69,8 @@ struct StepDependence {
 
 // For a step whose operands are well formed. `nesting` has its repeats at their most.
 StepDependence dependence_of(const schema::Step& step, const schema::Model& model, const Nesting& nesting);
+
+inline constexpr const char* reaches_outside = "an operand reaches outside its memory";
 
 inline const char* name_of(const schema::Step& step) { return text_of(step.name()); }
 

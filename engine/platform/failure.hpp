@@ -5,7 +5,7 @@
 namespace jink::platform {
 
 // Why the operating system did not do what it was asked.
-enum class Failure : std::uint8_t { none, not_found, not_a_file, refused, exhausted, unsupported, other };
+enum class Failure : std::uint8_t { none, not_found, not_a_file, changed, refused, exhausted, unsupported, other };
 
 // A phrase to follow a colon in a message.
 constexpr const char* describe(Failure failure) {
@@ -13,6 +13,7 @@ constexpr const char* describe(Failure failure) {
     case Failure::none: return "no error";
     case Failure::not_found: return "no such file";
     case Failure::not_a_file: return "not a regular file";
+    case Failure::changed: return "it changed while it was being read";
     case Failure::refused: return "permission denied";
     case Failure::exhausted: return "out of memory, or over a limit of the system";
     case Failure::unsupported: return "not supported on this system";

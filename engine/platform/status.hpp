@@ -33,10 +33,10 @@ void compose(std::span<char> line, std::initializer_list<Phrase> phrases);
 [[nodiscard]] jink_status fail_null(jink_error* error, const char* name);
 
 // Refuses an option struct in which a later release's field is set.
-template <std::size_t count>
-[[nodiscard]] jink_status check_reserved(const std::uint64_t (&reserved)[count], const char* name, jink_error* error) {
+template <class Word, std::size_t count>
+[[nodiscard]] jink_status check_reserved(const Word (&reserved)[count], const char* name, jink_error* error) {
   std::uint64_t set = 0;
-  for (const std::uint64_t word : reserved) set |= word;
+  for (const Word word : reserved) set |= word;
   if (set == 0) [[likely]]
     return JINK_OK;
   return fail(error, JINK_ERROR_VERSION, {name, " was not zeroed, or sets an option from a later release of Jink"});

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "engine/format/file.hpp"
+#include "engine/platform/readable_file.hpp"
 #include "engine/platform/status.hpp"
 #include "engine/runtime/isa.hpp"
 #include "engine/runtime/model.hpp"
@@ -236,18 +237,19 @@ jink_status build(const format::File& file, const linalg::Isa& isa, const jink_l
   return JINK_OK;
 }
 
-jink_status load(std::span<const std::byte> bytes, const jink_load_options& options, jink_model*& result,
+// `copy` is empty, or holds the bytes for the model to keep.
+jink_status load(std::span<const std::byte> bytes, Block copy, const jink_load_options& options, jink_model*& result,
                  jink_error* error) {
   if (const jink_status status = check_reserved(options.reserved, "jink_load_options", error)) return status;
   if (const jink_status status = check_reserved(options.limits.reserved, "jink_load_limits", error)) return status;
+  if (const jink_status status = check_reserved(options.reserved_bytes, "jink_load_options", error)) return status;
   linalg::IsaChoice isa;
   if (const jink_status status = choose_isa(options.isa, isa, error)) return status;
 
   const jink_load_limits limits = format::resolve(options.limits);
-  if (const jink_status status = format::check_header(bytes, limits, error)) return status;
+  if (const jink_status status = format::check_header(bytes, bytes.size(), limits, error)) return status;
 
-  Block copy;
-  if (options.copy || !is_aligned(bytes.data())) {
+  if (!copy.data() && (options.copy || !is_aligned(bytes.data()))) {
     if (const jink_status status = copy.allocate(options.allocator, bytes.size(), "a file's copy", error))
       return status;
     std::memcpy(copy.data(), bytes.data(), bytes.size());
@@ -271,6 +273,37 @@ jink_status load(std::span<const std::byte> bytes, const jink_load_options& opti
   return JINK_OK;
 }
 
+jink_status fail_file(jink_error* error, platform::Failure failure) {
+  return failure == platform::Failure::none ? JINK_OK : fail(error, JINK_ERROR_FILE, {platform::describe(failure)});
+}
+
+// The header comes first, so that a foreign file or one past the limit is refused before memory is taken for it.
+jink_status read_and_load(const char* path, const jink_load_options& options, jink_model*& result, jink_error* error) {
+  platform::ReadableFile file;
+  if (const jink_status status = fail_file(error, file.open(path))) return status;
+  std::byte room[sizeof(format::Header)];
+  const auto front = std::span(room).first(static_cast<std::size_t>(std::min<std::uint64_t>(file.size(), sizeof room)));
+  if (const jink_status status = fail_file(error, file.read(front))) return status;
+  if (const jink_status status = format::check_header(front, file.size(), format::resolve(options.limits), error)) {
+    return status;
+  }
+
+  Block copy;
+  if (const jink_status status = copy.allocate(options.allocator, file.size(), "a file's copy", error)) return status;
+  const std::span<std::byte> bytes = copy.bytes().first(static_cast<std::size_t>(file.size()));
+  std::ranges::copy(front, bytes.begin());
+  if (const jink_status status = fail_file(error, file.read(bytes.subspan(front.size())))) return status;
+  return load(bytes, std::move(copy), options, result, error);
+}
+
+jink_status map_and_load(const char* path, const jink_load_options& options, jink_model*& result, jink_error* error) {
+  platform::MappedFile mapping;
+  if (const jink_status status = fail_file(error, mapping.open(path))) return status;
+  if (const jink_status status = load(mapping.bytes(), {}, options, result, error)) return status;
+  result->mapping = std::move(mapping);
+  return JINK_OK;
+}
+
 }  // namespace
 }  // namespace jink::runtime
 
@@ -285,8 +318,8 @@ jink_status jink_model_load(const void* bytes, size_t size, const jink_load_opti
   if (!model) return fail_null(error, "model");
   *model = nullptr;
   if (!bytes && size != 0) return fail_null(error, "bytes");
-  return runtime::load({static_cast<const std::byte*>(bytes), size}, options ? *options : jink_load_options{}, *model,
-                       error);
+  return runtime::load({static_cast<const std::byte*>(bytes), size}, {}, options ? *options : jink_load_options{},
+                       *model, error);
 }
 
 jink_status jink_model_load_file(const char* path, const jink_load_options* options, jink_model** model,
@@ -295,16 +328,9 @@ jink_status jink_model_load_file(const char* path, const jink_load_options* opti
   *model = nullptr;
   if (!path) return fail_null(error, "path");
 
-  platform::MappedFile mapping;
-  if (const platform::Failure failure = mapping.open(path); failure != platform::Failure::none) {
-    return fail(error, JINK_ERROR_FILE, {path, ": ", platform::describe(failure)});
-  }
-  jink_load_options chosen = options ? *options : jink_load_options{};
-  chosen.copy |= !chosen.map;
+  const jink_load_options chosen = options ? *options : jink_load_options{};
+  const auto load_from = chosen.map && !chosen.copy ? runtime::map_and_load : runtime::read_and_load;
   jink_error cause;
-  if (jink_model_load(mapping.bytes().data(), mapping.bytes().size(), &chosen, model, &cause)) {
-    return fail(error, cause.status, {path, ": ", cause.message});
-  }
-  if ((*model)->info.in_place) (*model)->mapping = std::move(mapping);
-  return JINK_OK;
+  if (load_from(path, chosen, *model, &cause) == JINK_OK) return JINK_OK;
+  return fail(error, cause.status, {path, ": ", cause.message});
 }

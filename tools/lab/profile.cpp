@@ -1,7 +1,6 @@
 #include "tools/lab/profile.hpp"
 
 #include <algorithm>
-#include <string_view>
 
 #include "tools/models/signature.hpp"
 #include "tools/text/failure.hpp"
@@ -15,12 +14,13 @@ constexpr std::size_t max_spans = 100'000;
 
 class StepTimer {
  public:
-  explicit StepTimer(std::size_t steps) : starts_(steps), sums_(steps), samples_(steps) {}
+  explicit StepTimer(std::size_t steps) : starts_(steps), sums_(steps), operations_(steps), samples_(steps) {}
 
   static void on_step(void* context, const jink_step_event* event) { static_cast<StepTimer*>(context)->see(*event); }
 
   void time(const std::function<void()>& run) {
     std::ranges::fill(sums_, 0);
+    std::ranges::fill(operations_, 0);
     spans_.clear();
     run_start_ = Clock::now();
     run();
@@ -28,6 +28,7 @@ class StepTimer {
   }
 
   [[nodiscard]] double median_us(std::size_t step) const { return median(samples_[step]); }
+  [[nodiscard]] double operations(std::size_t step) const { return operations_[step]; }  // In the last run.
   [[nodiscard]] const std::vector<StepSpan>& spans() const { return spans_; }
   [[nodiscard]] std::uint32_t largest_plan() const { return largest_plan_; }
 
@@ -40,6 +41,7 @@ class StepTimer {
     }
     const double us = microseconds(Clock::now() - start);
     sums_[event.step] += us;
+    operations_[event.step] += static_cast<double>(event.operations * event.rows);
     largest_plan_ = std::max(largest_plan_, event.plan_rows);
     if (spans_.size() == max_spans) return;
     spans_.push_back({event.step, event.first_row, event.rows, microseconds(start - run_start_), us});
@@ -48,6 +50,7 @@ class StepTimer {
   Clock::time_point run_start_;
   std::vector<Clock::time_point> starts_;
   std::vector<double> sums_;
+  std::vector<double> operations_;
   std::vector<std::vector<double>> samples_;
   std::vector<StepSpan> spans_;
   std::uint32_t largest_plan_ = 1;
@@ -68,10 +71,9 @@ Profile take_profile(const Model& model, Rig& rig, Caller& caller, const Pause& 
 
   Profile profile{.last_run = timer.spans()};
   for (const jink_step_info& step : steps_of(model, timer.largest_plan())) {
-    const bool only_repeats_others = std::string_view(step.primitive) == "repeat";
-    const double us = only_repeats_others ? 0 : timer.median_us(profile.steps.size());
-    const auto operations = static_cast<double>(step.operations * step.repeats) * static_cast<double>(settings.rows);
-    profile.steps.push_back({step.name, step.primitive, step.text, us, operations, step.weight_bytes});
+    const std::size_t index = profile.steps.size();
+    profile.steps.push_back(
+        {step.name, step.primitive, step.text, timer.median_us(index), timer.operations(index), step.weight_bytes});
   }
   return profile;
 }

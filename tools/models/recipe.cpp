@@ -144,6 +144,8 @@ jink_weights parse_weights(std::string_view text) {
 
 }  // namespace
 
+void Recipe::add_dim(std::string_view assignment) { dims.push_back(parse_dim(assignment)); }
+
 void Recipe::add_shape(std::string_view assignment) {
   const auto [input, text] = split_assignment(assignment, "INPUT=N,576");
   shapes.emplace_back(input, parse_shape(text));
@@ -163,7 +165,7 @@ void define_recipe_flags(Command command, Recipe& recipe) {
   command.option("--shape", "INPUT=N,576", "An input's shape, with N for the batch axis, and names for --dim",
                  [&](const std::string& text) { recipe.add_shape(text); });
   command.option("--dim", "NAME=32|1..128", "Fix a named dimension, or let it change from run to run between bounds",
-                 [&](const std::string& text) { recipe.dims.push_back(parse_dim(text)); });
+                 [&](const std::string& text) { recipe.add_dim(text); });
   command.option("--bound", "N", "The most for each length or loop that the data decide",
                  into(recipe.plain.bound, integer_in<std::int64_t>(1, largest_size)));
   command.option("--stream", "NAME=64|1..512", "Run a named dimension a block at a time", [&](const std::string& text) {

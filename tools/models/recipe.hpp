@@ -42,7 +42,8 @@ struct Recipe {
   // For loading a cooked file. `plain.limits` holds those that cooking has too.
   std::uint64_t most_steps = 0, most_work = 0;
 
-  // These read INPUT=N,576 and INPUT=VALUE.
+  // These read NAME=1..128, INPUT=N,576 and INPUT=VALUE.
+  void add_dim(std::string_view assignment);
   void add_shape(std::string_view assignment);
   void add_frozen(std::string_view assignment);
 

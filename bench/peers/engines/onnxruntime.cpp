@@ -1,4 +1,5 @@
-// ONNX Runtime with all its optimizations, open dimensions fixed, and inputs and outputs allocated once.
+// ONNX Runtime with all its optimizations, inputs and outputs allocated once, and open dimensions fixed unless Jink
+// has lengths for them.
 #include <onnxruntime_cxx_api.h>
 
 #include <algorithm>
@@ -63,7 +64,7 @@ Dimensions open_dimensions(const Ort::Session& session, Arrays& inputs) {
 class OnnxRuntimeSession : public Session {
  public:
   OnnxRuntimeSession(const Task& task, Arrays& inputs) : session_(create_session(task, {})) {
-    const Dimensions dimensions = task.tune ? open_dimensions(session_, inputs) : Dimensions();
+    const Dimensions dimensions = task.tune && !task.has_lengths ? open_dimensions(session_, inputs) : Dimensions();
     if (!dimensions.empty()) session_ = create_session(task, dimensions);
     const auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
     for (const std::string& name : session_.GetInputNames()) {

@@ -157,7 +157,8 @@ struct jink_step_event {
   uint32_t plan_rows;
   size_t first_row; /* The batch: which of the run's rows the step works on. */
   size_t rows;
-  uint64_t iteration; /* Of the repeats around the step. */
+  uint64_t iteration;  /* Of the repeats around the step. */
+  uint64_t operations; /* For one row, at its lengths. */
 };
 
 /* Copies what the step wrote to one of its outputs, densely and in the step's own order of axes. `row` counts within

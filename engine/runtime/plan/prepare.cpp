@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 #include "engine/platform/allocator.hpp"
 
@@ -26,10 +27,36 @@ std::uint32_t room_for(const schema::Step& source) {
 Operand* operands_of(Step& step) { return reinterpret_cast<Operand*>(&step + 1); }
 void* room_of(Step& step) { return operands_of(step) + step.operand_count; }
 
-void record_operands(Step& step, const schema::Model& model, const schema::Step& source, const format::StepView& view) {
+void record_operands(Step& step, const schema::Model& model, const format::StepView& view) {
   for (std::uint32_t index = 0; index < step.operand_count; ++index) {
-    new (operands_of(step) + index) Operand(locate(model, source, view, index));
+    new (operands_of(step) + index) Operand(locate(model, view, index));
   }
+}
+
+// Comes after `record_operands`. False if some operand needs more than a Reach can check.
+bool record_reaches(Step& step, const schema::Model& model, const format::StepView& view, const format::Sizes& sizes) {
+  auto* reaches = const_cast<Reach*>(step.reaches());
+  const auto is_computed = [&](format::Formula formula) {
+    return sizes.formulas->dependence(formula) == Dependence::computed;
+  };
+  for (std::uint32_t index = 0; index < step.operand_count; ++index) {
+    const schema::Operand& source = view.source(index);
+    const std::optional<format::OffsetRange> range = view.offset_range(index, model, sizes.port_bytes);
+    const std::int64_t offset = view.offset(index);
+    if (!range || offset < -format::max_formula_value || offset > format::max_formula_value ||
+        is_computed(source.iteration_stride_formula()) || !std::in_range<std::int32_t>(view.iteration_stride(index))) {
+      return false;
+    }
+    Operand& operand = operands_of(step)[index];
+    const std::int64_t start = operand.offset - offset;  // Of its memory, within its place.
+    const bool moves_by_row = is_computed(source.offset_formula());
+    if (moves_by_row) operand.offset = start;
+    new (reaches + index) Reach{.lowest = start + range->lowest,
+                                .highest = start + range->highest,
+                                .offset = moves_by_row ? source.offset_formula() : format::no_formula,
+                                .type = view.spec().operands[index].type};
+  }
+  return true;
 }
 
 bool touches_kept_state(const schema::Step& source, const schema::Model& model) {
@@ -59,24 +86,29 @@ void add_to(Totals& totals, const Step& step, std::uint64_t times, std::uint64_t
   if (step.is_prepared) totals.operations += std::min(step.kernel->operations(step.prepared()), limit) * times;
 }
 
-// A step that fails here may never be reached at these lengths, as in a branch that no row takes. So it is left to be
-// prepared by row, and then fails the rows that do reach it.
-void prepare_for_run(const Preparer& preparer, Step& step, const schema::Step& source, const format::Sizes& sizes,
-                     std::uint32_t count) {
+// `step` is a copy of the front of `loaded`. A step that fails here may never be reached at these lengths, as in a
+// branch that no row takes. So it is left to be prepared by row, and then fails the rows that do reach it.
+void prepare_for_run(const Preparer& preparer, Step& step, const Step& loaded, const schema::Step& source,
+                     const format::Sizes& sizes, std::uint32_t count) {
+  const schema::Model& model = *preparer.model;
   const format::StepView view(source, sizes);
   step.is_prepared = false;
   step.work = work_per_step;
-  if (view.is_empty() || count == 0) {
+  if (step.kernel && (view.is_empty() || count == 0)) {
     step.route = Route::skipped;
     return;
   }
-  const bool located = step.addresses != Dependence::computed;
-  const bool fits =
-      located ? !view.check_reach(*preparer.model, {0, count - 1}, sizes.port_bytes) : view.has_footprints();
-  step.is_prepared = fits && !preparer.prepare_kernel(step, view, room_of(step), step.work);
-  if (!step.is_prepared) step.shapes = Dependence::computed;
-  step.route = step.is_prepared && located ? route_for_all_rows(step) : Route::by_row;
-  record_operands(step, *preparer.model, source, view);
+
+  record_operands(step, model, view);
+  bool is_ready = step.has_reaches() ? record_reaches(step, model, view, sizes)
+                                     : !view.check_reach(model, {0, count - 1}, sizes.port_bytes);
+  if (step.kernel) {
+    step.is_prepared = is_ready = is_ready && !preparer.prepare_kernel(step, view, room_of(step), step.work);
+    step.route = is_ready && !step.has_reaches() ? route_for_all_rows(step) : Route::by_row;
+  } else {
+    step.work = control_work(*new (room_of(step)) format::Control(loaded.control()), view);
+  }
+  if (!is_ready) step.shapes = Dependence::computed;
 }
 
 }  // namespace
@@ -87,9 +119,8 @@ std::uint64_t element_count(const kernels::Layout& layout) {
   return count;
 }
 
-Operand locate(const schema::Model& model, const schema::Step& step, const format::StepView& view,
-               std::uint32_t index) {
-  const schema::Operand& operand = *step.operands()->Get(index);
+Operand locate(const schema::Model& model, const format::StepView& view, std::uint32_t index) {
+  const schema::Operand& operand = view.source(index);
   Operand located{view.offset(index), static_cast<std::int32_t>(view.iteration_stride(index)), arena_place};
   switch (operand.space()) {
     case schema::Space::arena: break;
@@ -107,7 +138,9 @@ Operand locate(const schema::Model& model, const schema::Step& step, const forma
 std::uint64_t records_bytes(const schema::Model& model) {
   std::uint64_t bytes = 0;
   for (const schema::Step* source : *model.steps()) {
-    bytes += sizeof(Step) + format::count(source->operands()) * sizeof(Operand) + room_for(*source);
+    const bool may_have_reaches = format::is_control(*source) || format::count(model.lengths()) != 0;
+    const std::size_t operand_bytes = sizeof(Operand) + (may_have_reaches ? sizeof(Reach) : 0);
+    bytes += sizeof(Step) + format::count(source->operands()) * operand_bytes + room_for(*source);
   }
   return bytes;
 }
@@ -148,12 +181,15 @@ jink_status Preparer::load(const format::Sizes& longest, std::byte* records, std
                                      .is_prepared = false};
     records += step.record_bytes();
     steps[index] = {&step, static_cast<std::uint32_t>(nesting.times())};
-    record_operands(step, *model, source, view);
+    record_operands(step, *model, view);
 
     if (!step.kernel) {
       const format::Control& control = *new (room_of(step)) format::Control(format::control_of(source));
       step.route = Route::control;
       step.work = control_work(control, view);
+      if (step.addresses == Dependence::fixed && !record_reaches(step, *model, view, longest)) {
+        step.shapes = Dependence::computed;
+      }
       if (control.is_region()) nesting.enter(index, control, *longest.formulas);
     } else {
       // Lengths that must agree may not be able to all be at their maximum.
@@ -177,7 +213,7 @@ Totals Preparer::follow(std::span<const ListedStep> loaded, const format::Sizes&
     const Step* step = loaded[index].step;
     if (step->follows_lengths()) {
       Step& own = *new (records) Step(*step);
-      prepare_for_run(*this, own, *model->steps()->Get(index), sizes, nesting.count());
+      prepare_for_run(*this, own, *step, *model->steps()->Get(index), sizes, nesting.count());
       step = &own;
       if (!steps.empty()) records += own.record_bytes();
     }

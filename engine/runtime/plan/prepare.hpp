@@ -27,7 +27,7 @@ struct Totals {
   std::uint64_t work = 0;
 };
 
-// The room for the records of all the steps.
+// Enough room for the records of all the steps.
 std::uint64_t records_bytes(const schema::Model& model);
 
 struct Preparer {
@@ -53,7 +53,7 @@ struct Preparer {
 };
 
 // Where an operand of a view lies. Its iteration stride means nothing until the view has passed `check_reach`.
-Operand locate(const schema::Model& model, const schema::Step& step, const format::StepView& view, std::uint32_t index);
+Operand locate(const schema::Model& model, const format::StepView& view, std::uint32_t index);
 
 std::uint64_t element_count(const kernels::Layout& layout);
 

@@ -208,7 +208,8 @@ void Batch::notify(bool done, linalg::FloatMode& mode) const {
                               .plan_rows = step().step->route == Route::by_row ? 1 : plan_->rows,
                               .first_row = first_row_ + piece_.first_row,
                               .rows = piece_.rows,
-                              .iteration = walk_.flat_iteration()};
+                              .iteration = walk_.flat_iteration(),
+                              .operations = step().step->kernel->operations(piece_.prepared)};
   const format::Sizes sizes = request_->model->tracks_rows ? sizes_of(piece_.first_row) : format::Sizes{};
   const StepEvent event{front, &source_of(step()), sizes, &call_};
   mode.outside([&] { request_->on_step(request_->on_step_context, &event); });

@@ -139,16 +139,19 @@ class Batch {
   std::int64_t* lengths_of(std::uint32_t row) const { return lengths_ + row * request_->model->lengths.size(); }
   format::Sizes sizes_of(std::uint32_t row) const;
   const schema::Step& source_of(const plan::BoundStep& bound) const;
-  bool aim_at_row(const plan::BoundStep& bound, const format::StepView& view, std::uint32_t row);
+  bool aim_by_reaches(const plan::BoundStep& bound, std::uint32_t row);
+  bool aim_by_view(const plan::BoundStep& bound, const format::StepView& view, std::uint32_t row);
+  bool aim_at_row(const plan::BoundStep& bound, std::uint32_t row);
   bool charge(std::uint32_t row, std::uint64_t work);
   void open_row_piece();
+  void prepare_row_piece();
   void fail_row(std::uint32_t row, const jink_error& cause);
   void fail_step(std::uint32_t row, const plan::BoundStep& bound, const char* fault);
 
   // control.cpp: the steps that need no kernel.
   void run_control();
   void run_control_for(std::uint32_t row);
-  void check_index(std::uint32_t row, const format::StepView& view);
+  void check_index(std::uint32_t row);
   bool set_length(std::uint32_t row, const format::Control& control, std::int64_t value);
   void check_conditions(std::uint32_t row, const format::Control& control);
   bool makes_pass(std::uint32_t row, const plan::BoundStep& head);

@@ -54,30 +54,29 @@ void Batch::run_control() {
 
 void Batch::run_control_for(std::uint32_t row) {
   const format::Control& control = step().step->control();
-  const format::Sizes sizes = sizes_of(row);
-  const format::StepView view(source_of(step()), sizes);
-  if (view.is_empty() || !aim_at_row(step(), view, row)) return;
+  if (control.action == Action::check_index) return check_index(row);
+  if (!aim_at_row(step(), row)) return;
 
-  if (control.action == Action::check_index) {
-    check_index(row, view);
-  } else if (control.action == Action::set_length) {
-    if (set_length(row, control, read_integer(view.spec().operands[0].type, call_.data[0]))) {
-      check_conditions(row, control);
-    }
-  } else if (const std::int64_t value = sizes(control.value); value != format::overflowed) {
+  if (control.action == Action::set_length) {
+    const auto type = static_cast<Type>(source_of(step()).operands()->Get(0)->type());
+    if (set_length(row, control, read_integer(type, call_.data[0]))) check_conditions(row, control);
+  } else if (const std::int64_t value = sizes_of(row)(control.value); value != format::overflowed) {
     std::memcpy(call_.data[0], &value, sizeof value);
   } else {
     fail_step(row, step(), "its size overflows");
   }
 }
 
-void Batch::check_index(std::uint32_t row, const format::StepView& view) {
+void Batch::check_index(std::uint32_t row) {
   const format::Control& control = step().step->control();
+  const format::Sizes sizes = sizes_of(row);
+  const format::StepView view(source_of(step()), sizes);
+  if (view.is_empty() || !aim_at_row(step(), row)) return;
+
   const kernels::Layout& indices = view.spec().operands[0];
   const bool is_on = view.spec().operands.size() == 1 || read_bool(call_.data[1]);
   if (!is_on || !charge(row, plan::element_count(indices))) return;
 
-  const format::Sizes sizes = sizes_of(row);
   const std::int64_t low = sizes(control.value), high = sizes(control.limit);
   const std::byte* wrong = nullptr;
   for_each_element(call_.data[0], indices, [&](const std::byte* element) {
@@ -107,7 +106,8 @@ bool Batch::set_length(std::uint32_t row, const format::Control& control, std::i
 
 void Batch::check_conditions(std::uint32_t row, const format::Control& control) {
   jink_error cause;
-  if (format::check_conditions(control.conditions, sizes_of(row), &cause) != JINK_OK) fail_row(row, cause);
+  if (control.conditions && format::check_conditions(control.conditions, sizes_of(row), &cause) != JINK_OK)
+    fail_row(row, cause);
 }
 
 // For a row that is active. It may fail here.
@@ -125,8 +125,7 @@ bool Batch::makes_pass(std::uint32_t row, const plan::BoundStep& head) {
   }
   if (head.step->operand_count == 0 || (!is_due && !control.count_is_bound)) return is_due;
 
-  const format::StepView view(source_of(head), sizes_of(row));
-  if (!aim_at_row(head, view, row) || !read_bool(call_.data[0])) return false;
+  if (!aim_at_row(head, row) || !read_bool(call_.data[0])) return false;
   if (!is_due) {
     fail_row(row, error_of(JINK_ERROR_LENGTH, {"the loop '", format::name_of(source_of(head)), "' goes on after the ",
                                                walk_.iteration(), " passes that the model is cooked for"}));

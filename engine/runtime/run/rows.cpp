@@ -63,8 +63,37 @@ const schema::Step& Batch::source_of(const plan::BoundStep& bound) const {
   return *request_->model->structure->steps()->Get(static_cast<std::uint32_t>(&bound - plan_->steps.data()));
 }
 
-// Makes the check that a load makes of a fixed step. False if the row has failed it.
-bool Batch::aim_at_row(const plan::BoundStep& bound, const format::StepView& view, std::uint32_t row) {
+// These three point the call at one row's operands, after the check that a load makes of a fixed step. They return
+// false if the row has failed it.
+bool Batch::aim_at_row(const plan::BoundStep& bound, std::uint32_t row) {
+  if (bound.step->shapes != plan::Dependence::computed) return aim_by_reaches(bound, row);
+  return aim_by_view(bound, format::StepView(source_of(bound), sizes_of(row)), row);
+}
+
+bool Batch::aim_by_reaches(const plan::BoundStep& bound, std::uint32_t row) {
+  const plan::Step& current = *bound.step;
+  if (current.touches_kept_state && request_->kept_rows) locate_kept_state(row);
+  for (std::uint32_t index = 0; index < current.operand_count; ++index) {
+    const plan::Operand& operand = current.operands()[index];
+    const plan::Reach& reach = current.reaches()[index];
+    std::int64_t offset = operand.offset + std::int64_t{walk_.iteration()} * operand.iteration_stride;
+    if (reach.offset != format::no_formula) {
+      offset += std::min(request_->model->formulas.evaluate(reach.offset, lengths_of(row)), format::max_formula_value);
+    }
+    const auto misalignment = static_cast<std::int64_t>(kernels::size_of(reach.type) - 1);
+    if (offset < reach.lowest || offset > reach.highest || (offset & misalignment) != 0) [[unlikely]] {
+      fail_step(row, bound, format::reaches_outside);
+      return false;
+    }
+    const Place place = places_[operand.place];
+    call_.data[index] = place.base + (offset + std::int64_t{row} * place.row_stride);
+    call_.row_stride[index] = place.row_stride;
+  }
+  draws_.iteration = walk_.flat_iteration();
+  return true;
+}
+
+bool Batch::aim_by_view(const plan::BoundStep& bound, const format::StepView& view, std::uint32_t row) {
   const schema::Model& structure = *request_->model->structure;
   const format::Iterations iterations{walk_.iteration(), walk_.iteration()};
   if (const char* fault = view.check_reach(structure, iterations, request_->sizes.port_bytes)) {
@@ -73,9 +102,7 @@ bool Batch::aim_at_row(const plan::BoundStep& bound, const format::StepView& vie
   }
   plan::Operand operands[kernels::max_operands];
   const std::uint32_t count = bound.step->operand_count;
-  for (std::uint32_t index = 0; index < count; ++index) {
-    operands[index] = plan::locate(structure, source_of(bound), view, index);
-  }
+  for (std::uint32_t index = 0; index < count; ++index) operands[index] = plan::locate(structure, view, index);
   if (bound.step->touches_kept_state && request_->kept_rows) locate_kept_state(row);
   aim({operands, count}, row);
   return true;
@@ -90,8 +117,13 @@ bool Batch::charge(std::uint32_t row, std::uint64_t work) {
 }
 
 void Batch::open_row_piece() {
+  if (step().step->shapes == plan::Dependence::computed) return prepare_row_piece();
+  piece_.prepared = step().step->prepared();
+  piece_.rows = aim_by_reaches(step(), piece_.first_row) ? 1 : 0;
+}
+
+void Batch::prepare_row_piece() {
   const plan::BoundStep& bound = step();
-  const plan::Step& current = *bound.step;
   const std::uint32_t row = piece_.first_row;
   const format::StepView view(source_of(bound), sizes_of(row));
   if (view.is_empty()) {
@@ -101,16 +133,13 @@ void Batch::open_row_piece() {
   }
 
   piece_.rows = 0;
-  if (!aim_at_row(bound, view, row)) return;
-  piece_.prepared = current.prepared();
-  if (current.shapes == plan::Dependence::computed) {
-    if (const char* fault = request_->model->preparer.prepare_kernel(current, view, row_room_, piece_.work_left)) {
-      return fail_step(row, bound, fault);
-    }
-    if (!charge(row, piece_.work_left)) return;
-    piece_.prepared = row_room_;
-    piece_.binding = current.kernel->bind(row_room_, 1);
+  if (!aim_by_view(bound, view, row)) return;
+  if (const char* fault = request_->model->preparer.prepare_kernel(*bound.step, view, row_room_, piece_.work_left)) {
+    return fail_step(row, bound, fault);
   }
+  if (!charge(row, piece_.work_left)) return;
+  piece_.prepared = row_room_;
+  piece_.binding = bound.step->kernel->bind(row_room_, 1);
   piece_.rows = 1;
 }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "jink/cook.h"
+#include "tests/engine/format/programs.hpp"
 #include "tests/support/heap/heap.hpp"
 #include "tests/support/samples/refusal.hpp"
 #include "tests/support/samples/rows.hpp"
@@ -102,6 +103,22 @@ TEST_CASE("runners of different models share the host's arena, and stay inside i
   CHECK_REFUSED(jink_runner_create(policy.model.get(), &options, &runner, &error), JINK_ERROR_ARGUMENT, "aligned");
 }
 
+TEST_CASE("a default runner batches only as many rows as are cheap") {
+  const auto batch_rows = [](std::int64_t arena_bytes, std::uint32_t max_batch_rows) {
+    HandMade made;
+    made.program.arena_bytes = arena_bytes;
+    const jink_runner_options options{.max_batch_rows = max_batch_rows};
+    jink_runner_sizes sizes{};
+    REQUIRE(jink_runner_measure(Loaded(made.write()).model.get(), &options, &sizes, nullptr) == JINK_OK);
+    CHECK(sizes.arena_bytes / static_cast<std::size_t>(arena_bytes) == sizes.max_batch_rows);
+    return sizes.max_batch_rows;
+  };
+  CHECK(batch_rows(1 << 20, 0) == 8);
+  CHECK(batch_rows(5 << 20, 0) == 3);
+  CHECK(batch_rows(120 << 20, 0) == 1);
+  CHECK(batch_rows(120 << 20, 4) == 4);
+}
+
 TEST_CASE("aligned bytes are used in place, and any others are copied") {
   const Loaded aligned(Policy().cook());
   CHECK(aligned.model.info().in_place);
@@ -125,9 +142,11 @@ TEST_CASE("a model loads from a path, and outlives its file's replacement") {
   const std::u8string utf8 = path.u8string();
   const auto* name = reinterpret_cast<const char*>(utf8.c_str());
   REQUIRE(jink_replace_file(name, loaded.bytes.data.data(), loaded.bytes.data.size(), nullptr) == JINK_OK);
-  CHECK(results_of(Model::load_file(name)) == results_of(loaded.model));
+  CHECK(Model::load_file(name, {.map = true}).info().in_place);
+  CHECK(results_of(Model::load_file(name, {.map = true})) == results_of(loaded.model));
 
-  const Model copied = Model::load_file(name, {.copy = true});
+  const Model copied = Model::load_file(name);
+  CHECK_FALSE(copied.info().in_place);
   jink_model* model = nullptr;
   std::filesystem::resize_file(path, 100);
   CHECK(results_of(copied) == results_of(loaded.model));
