@@ -13,6 +13,7 @@ struct Copy {
   std::int32_t size;
   std::int32_t element_bytes[2];
   bool transposes;
+  bool has_one_layout;
   Nest<2> nest;
 
   const char* prepare(const StepSpec& spec, const linalg::Isa& table) {
@@ -21,6 +22,7 @@ struct Copy {
     Loops loops(spec.operands, 0, spec.operands[0].axes.size());
     if (!loops) return wrong_shapes;
     isa = &table;
+    has_one_layout = std::ranges::equal(spec.operands[0].axes, spec.operands[1].axes);
     size = loops.element_bytes(0);
 
     int read_in_order = -1;  // The outer loop along which the input is contiguous.
@@ -41,6 +43,8 @@ struct Copy {
   }
 
   void run(const Call& call, std::uint32_t begin, std::uint32_t end) const {
+    // State that is updated in place, such as a cache that a scatter writes to, is where it belongs already.
+    if (has_one_layout && call.data[0] == call.data[1] && call.row_stride[0] == call.row_stride[1]) return;
     nest.walk(call, begin, end, [this](const Run<2>& run) {
       copy_plane(*isa, {run.at[0], run.stride[0], element_bytes[0]}, {run.at[1], run.stride[1], element_bytes[1]},
                  run.count, count, size);

@@ -27,10 +27,11 @@ struct Reduce {
   std::int32_t stride;
   Nest<2> nest;
 
+  static constexpr std::int32_t most_listed = 64;
+
   static Loops offsets_of(const StepSpec& spec, Loops::Loop& inner) {
     const std::size_t kept = spec.operands[0].axes.size();
     Loops loops(spec.operands.subspan(1, 1), kept, spec.operands[1].axes.size() - kept);
-    constexpr std::int32_t most_listed = 64;
     const bool contiguous = loops.depth() == 1 && loops.innermost().strides[0] == 1;
     inner = contiguous || loops.positions() > most_listed ? loops.take_innermost() : Loops::Loop{};
     return loops;
@@ -39,7 +40,9 @@ struct Reduce {
   static std::size_t table_bytes(const StepSpec& spec) {
     if (spec.operands.size() < 2) return 0;
     Loops::Loop inner;
-    return sizeof(std::int32_t) * static_cast<std::size_t>(std::min(offsets_of(spec, inner).positions(), max_offsets));
+    const std::int32_t listed = std::min(offsets_of(spec, inner).positions(), max_offsets);
+    // At a shorter length the innermost loop may be listed too.
+    return sizeof(std::int32_t) * static_cast<std::size_t>(inner.extent > 1 ? std::max(listed, most_listed) : listed);
   }
 
   const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {

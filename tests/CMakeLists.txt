@@ -40,7 +40,7 @@ if(TARGET jink::tbb AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize=thread") # It cann
 endif()
 
 if(JINK_BUILD_COOK)
-  jink_add_tests(graph FOLDERS engine/cook/graph engine/cook/import loaders/api LINK jink::cook fmt::fmt)
+  jink_add_tests(graph FOLDERS engine/cook/graph engine/cook/import engine/cook/stream loaders/api LINK jink::cook fmt::fmt)
 
   jink_add_tests(optimize FOLDERS engine/cook/optimize LINK jink::cook fmt::fmt)
 

@@ -5,6 +5,7 @@
 #include "engine/cook/graph/graphviz.hpp"
 #include "engine/cook/import/import.hpp"
 #include "engine/cook/import/roles.hpp"
+#include "engine/cook/kept_state.hpp"
 #include "engine/cook/optimize/optimize.hpp"
 #include "engine/cook/schedule/write.hpp"
 #include "jink/model.h"
@@ -25,9 +26,10 @@ std::vector<std::uint32_t> checked_plan_rows(std::vector<std::uint32_t> rows) {
   return rows;
 }
 
-// Each of the two lists of passes folds with a budget of its own.
+// Each of the two lists of passes folds with a budget of its own. Winograd's patches would make a stream's bits depend
+// on where it is cut.
 optimize::Options optimizer_options(const Options& options) {
-  optimize::Options result{options.limits, options.winograd};
+  optimize::Options result{options.limits, options.winograd && !options.stream};
   result.limits.fold_bytes /= 2;
   return result;
 }
@@ -43,10 +45,11 @@ Result cook(std::unique_ptr<Source> source, const Options& options) {
   source.reset();
   signature.inputs = std::move(row.inputs);
   signature.outputs = std::move(row.outputs);
-  std::ranges::move(row.graph.notes, std::back_inserter(report.notes));
-  std::ranges::move(assign_roles(signature, row.graph, options), std::back_inserter(report.notes));
-
   graph::Graph graph = std::move(row.graph);
+  std::ranges::move(std::exchange(graph.notes, {}), std::back_inserter(report.notes));
+
+  const KeptState kept = keep_state(graph, signature, options);
+  std::ranges::move(assign_roles(signature, graph, kept.options), std::back_inserter(report.notes));
   for (const StatePair& state : signature.states) graph.states.push_back({state.input, state.output});
   if (options.optimize) {
     graph = optimize::simplify(std::move(graph), optimizer_options(options));
@@ -63,6 +66,7 @@ Result cook(std::unique_ptr<Source> source, const Options& options) {
     fail(graph::Limit::arena_bytes, "one row needs an arena of {} bytes, past the limit of {}", program.arena_bytes,
          options.limits.arena_bytes);
   }
+  add_kept_ports(signature, kept, program);
   if (options.strip_names) {
     for (graph::Step& step : program.steps) step.name.clear();
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct Slot {
   graph::Shape shape;  // An input depends on no computed length.
   Batching batching = Batching::stacked;
   std::size_t batch_axis = 0;
+  std::optional<std::size_t> stream_axis;  // Along which the blocks of a stream join.
+  std::int64_t delay = 0;                  // How many elements of a stream come before the source's first.
 
   bool operator==(const Slot&) const = default;
 };
@@ -30,6 +33,7 @@ struct StatePair {
   std::size_t input, output;
   bool kept = false;
   std::uint64_t undo_bytes = 0;  // Of kept state: restoring this many bytes at its start takes a run back.
+  bool is_cache = false;         // Kept state that begins with its count of tokens, an i64.
 };
 
 struct NoiseInput {

@@ -18,6 +18,7 @@ bool is_valid(const schema::Tensor& tensor) {
   return tensor.type() < kernels::type_count && shape.size() <= max_rank &&
          std::ranges::all_of(
              shape, [](std::int64_t extent) { return extent >= 0; }) &&
+         tensor.stream_axis() < std::ssize(shape) && tensor.delay() >= 0 &&
          tensor.batching() <= schema::Batching::MAX &&
          (tensor.batching() != schema::Batching::axis || tensor.batch_axis() < shape.size());
 }
@@ -52,7 +53,8 @@ bool is_valid(const schema::State& state, const schema::Model& model) {
   const schema::Tensor& input = *model.inputs()->Get(state.input());
   const schema::Tensor& output = *model.outputs()->Get(state.output());
   return input.type() == output.type() && row_bytes(input) == row_bytes(output) && input.kept() == output.kept() &&
-         output.undo_bytes() <= row_bytes(output);
+         output.undo_bytes() <= row_bytes(output) && input.cache() == output.cache() &&
+         (!output.cache() || (output.kept() && output.undo_bytes() >= sizeof(std::int64_t)));
 }
 
 bool is_valid(const schema::Noise& noise, const schema::Model& model) {

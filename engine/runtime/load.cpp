@@ -64,6 +64,9 @@ jink_tensor_info describe(const schema::Tensor& tensor, const format::Formulas& 
       .varies = !axes.empty(),
       .computed = formulas.dependence(tensor) == format::Dependence::computed,
       .dimensions = dimensions,
+      .cache = tensor.cache(),
+      .stream_axis = tensor.stream_axis() < 0 ? JINK_NONE : static_cast<std::size_t>(tensor.stream_axis()),
+      .delay = tensor.delay(),
   };
 }
 

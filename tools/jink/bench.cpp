@@ -58,7 +58,7 @@ std::vector<Result> measure_all(const BenchOptions& options) {
     for (const Scenario& scenario : scenarios) {
       if (by_lengths.contains(scenario.lengths)) continue;
       const InputRows& rows = by_lengths[scenario.lengths] =
-          input ? input.rows(model) : varied_rows(model, options.seed, scenario.lengths);
+          input ? input.blocks(model)[0].rows(model) : varied_rows(model, options.seed, scenario.lengths);
       if (rows.count == 0) fail("{} holds no rows", quote(options.input));
     }
   }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "tools/models/blocks.hpp"
 #include "tools/program/files.hpp"
 #include "tools/text/failure.hpp"
 
@@ -9,6 +10,14 @@ namespace jink::tools {
 
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
   if (*this) arrays_ = read_arrays(path_);
+}
+
+std::vector<InputFile> InputFile::blocks(const Model& model) const {
+  std::vector<InputFile> files;
+  for (Arrays& block : in_context(path_, [&] { return cut_into_blocks(model, arrays_); })) {
+    files.push_back({path_, std::move(block), !files.empty()});
+  }
+  return files;
 }
 
 ModelFile InputFile::open(const std::string& model, Recipe recipe) const {
@@ -22,6 +31,7 @@ ModelFile InputFile::open(const std::string& model, Recipe recipe) const {
 
 InputRows InputFile::rows(const Model& model, Arrays carried_state) const {
   InputRows rows = in_context(path_, [&] { return rows_from_arrays(model, arrays_, std::move(carried_state)); });
+  if (is_quiet_) return rows;
   for (const std::string& line : rows.notes) note("note: " + line);
   return rows;
 }

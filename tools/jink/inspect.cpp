@@ -97,6 +97,8 @@ Json describe_tensors(const std::vector<jink_tensor_info>& tensors, const std::v
                     {"state", tensor.state_partner == JINK_NONE ? Json() : Json(partners[tensor.state_partner].name)},
                     {"noise", tensor.noise},
                     {"kept", tensor.kept},
+                    {"stream_axis", tensor.stream_axis == JINK_NONE ? Json() : Json(tensor.stream_axis)},
+                    {"delay", tensor.delay},
                     {"dimensions", describe_dimensions(tensor)}});
   }
   return list;

@@ -8,6 +8,7 @@
 #include "tools/jink/expect.hpp"
 #include "tools/jink/input_file.hpp"
 #include "tools/lab/scenario.hpp"
+#include "tools/models/blocks.hpp"
 #include "tools/models/signature.hpp"
 #include "tools/program/choices.hpp"
 #include "tools/program/files.hpp"
@@ -100,8 +101,9 @@ void run(RunOptions& options) {
   const Arrays expected = options.expect.empty() ? Arrays() : read_arrays(options.expect);
   const ModelFile file = first.open(options.model, options.recipe);
   const Model model = file.load(options.scenario.isa);
+  const std::vector<InputFile> blocks = first.blocks(model);
   const InputRows rows =
-      first ? first.rows(model) : random_rows(model, options.rows.value_or(1), options.seed, options.lengths);
+      first ? blocks[0].rows(model) : random_rows(model, options.rows.value_or(1), options.seed, options.lengths);
 
   options.scenario.rows = rows.count;
   Rig rig(model, rows, options.scenario);
@@ -114,17 +116,25 @@ void run(RunOptions& options) {
   const Subject subject = rig.subject();
   subject.write_inputs();
   subject.run();
-  for (std::size_t i = 1; i < options.inputs.size(); ++i) {
-    const InputRows next = InputFile(options.inputs[i]).rows(model, rig.request().next_state());
+  BlockJoiner joiner(model);
+  joiner.add(rig.request().outputs());
+  const auto run_next = [&](const InputFile& block, const std::string& path) {
+    const InputRows next = block.rows(model, rig.request().next_state());
     if (next.count != rows.count) {
-      fail("{} has {}; expected {}, as in {}", quote(options.inputs[i]), format_count(next.count, "row"), rows.count,
+      fail("{} has {}; expected {}, as in {}", quote(path), format_count(next.count, "row"), rows.count,
            quote(options.inputs[0]));
     }
     rig.request().fill(next);
-    in_context(options.inputs[i], subject.run);
+    in_context(path, subject.run);
+    joiner.add(rig.request().outputs());
+  };
+  for (const InputFile& block : std::span(blocks).subspan(1)) run_next(block, options.inputs[0]);
+  Arrays outputs = joiner.take();
+  for (std::size_t i = 1; i < options.inputs.size(); ++i) {
+    for (const InputFile& block : InputFile(options.inputs[i]).blocks(model)) run_next(block, options.inputs[i]);
+    outputs = joiner.take();
   }
 
-  const Arrays outputs = rig.request().outputs();
   if (!options.save.empty()) save(options.save, outputs);
   if (!options.save_inputs.empty()) save(options.save_inputs, rig.request().inputs());
   if (options.hashes) print(hashes.text());

@@ -56,7 +56,7 @@ void tune(TuneOptions& options) {
   const InputFile input(options.input);
   const ModelFile file = input.open(options.model, options.recipe);
   const Model model = file.load();
-  const InputRows inputs = input ? input.rows(model) : varied_rows(model, 0);
+  const InputRows inputs = input ? input.blocks(model)[0].rows(model) : varied_rows(model, 0);
   if (inputs.count == 0) fail("{} holds no rows", quote(options.input));
 
   jink_cpu_info cpu{};

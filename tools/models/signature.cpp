@@ -49,6 +49,10 @@ std::string role_of(const jink_tensor_info& tensor, const std::vector<jink_tenso
   if (tensor.state_partner != JINK_NONE) {
     return fmt::format("{}state, {} {}", tensor.kept ? "kept " : "", link, partners[tensor.state_partner].name);
   }
+  if (tensor.stream_axis != JINK_NONE) {
+    return fmt::format("stream along axis {}{}", tensor.stream_axis,
+                       tensor.delay > 0 ? fmt::format(", {} late", tensor.delay) : "");
+  }
   if (tensor.noise) return "noise";
   if (tensor.batching == JINK_BATCHING_NONE) return "the same for all rows";
   return tensor.batching == JINK_BATCHING_STACKED ? "one row" : "";

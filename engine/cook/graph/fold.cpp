@@ -72,7 +72,7 @@ void FoldBudget::credit(const Tensor& constant) {
 }
 
 bool FoldBudget::spend(const Op& op, Arguments inputs, std::span<const ValueInfo> outputs) {
-  if (inputs.empty() || !is_fixed(op) || defined_length(op)) return false;
+  if (inputs.empty() || !is_fixed(op) || defined_length(op) || std::holds_alternative<Append>(op)) return false;
   std::int64_t read = 0, written = 0;
   for (const ValueInfo* input : inputs) read += bytes_of(*input);
   for (const ValueInfo& output : outputs) written += bytes_of(output);

@@ -48,6 +48,9 @@ struct Condition {
 // An output that is an input's next value. The caller may pass one buffer for both.
 struct StatePorts {
   std::size_t input, output;
+
+  // The cook made it, and the caller sees it only as a part of one opaque state. Such ports come after all others.
+  bool is_kept = false;
 };
 
 struct Graph {

@@ -455,6 +455,14 @@ Outputs outputs_of(const Suppress& op, Arguments inputs) {
   return {{Type::i64, {op.most, 3}}, {Type::i64, {}}};
 }
 
+Outputs outputs_of(const Append& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  expect_axis(x, op.axis);
+  Shape shape = x.shape;
+  shape[op.axis] += op.kept;
+  return {{x.type, shape}};
+}
+
 Outputs outputs_of(const Choose& op, Arguments inputs) {
   expect_count(inputs, 1 + 2 * op.shapes.size());
   expect_scalar(*inputs[0], Type::boolean);

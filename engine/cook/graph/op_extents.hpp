@@ -26,6 +26,7 @@ void for_each_extent(AnyOp& op, Visit visit) {
         if constexpr (std::is_same_v<Kind, ValidIndices>) visit(kind.extent);
         if constexpr (std::is_same_v<Kind, Measure>) each(kind.values);
         if constexpr (std::is_same_v<Kind, Suppress>) visit(kind.most);
+        if constexpr (std::is_same_v<Kind, Append>) visit(kind.first), visit(kind.kept);
         if constexpr (std::is_same_v<Kind, Choose>) std::ranges::for_each(kind.shapes, each);
       },
       op);

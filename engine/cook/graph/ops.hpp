@@ -263,6 +263,7 @@ struct Iota {
 // An i64 scalar -> itself. Defines the length as that number, and fails the run if it is outside the length's bounds.
 struct NewLength {
   Length length;
+  bool counts_cache = false;  // To pass its bound means that a cache is full.
   bool operator==(const NewLength&) const = default;
 };
 
@@ -286,6 +287,20 @@ struct Suppress {
 struct Choose {
   std::vector<Shape> shapes;
   bool operator==(const Choose&) const = default;
+};
+
+// Kept state that is too large to move: a decoder's cache, or the ring of a stream's history. It is a tensor of its
+// own, which is all zeros at the start and has `capacity` places along the axis.
+//
+// x -> the places [first, first + kept) and then x, which is written right behind them.
+struct Append {
+  int axis;
+  Extent first, kept;
+  std::int64_t capacity;
+
+  // For a ring. What is written past this place is also written that many places earlier, where `first` starts again.
+  std::int64_t period = 0;
+  bool operator==(const Append&) const = default;
 };
 
 // How a loop ends early. Its first carried value is a bool scalar, and a pass begins only while that is true.
@@ -317,6 +332,6 @@ struct RepeatEnd {
 using Op = std::variant<Reshape, Transpose, Slice, Broadcast, Concat, Pad, Elementwise, Cast, Quantize, Dequantize,
                         Expression, MatMul, Conv, Pool, Reduce, Softmax, Normalize, Accumulate, Resample, TopK, Gather,
                         GatherElements, Scatter, Random, RepeatBegin, RepeatEnd, ValidIndices, Measure, Iota, NewLength,
-                        TruePositions, Suppress, Choose, IntegerProduct>;
+                        TruePositions, Suppress, Choose, Append, IntegerProduct>;
 
 }  // namespace jink::graph

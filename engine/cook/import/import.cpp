@@ -4,9 +4,10 @@
 #include "engine/cook/import/import.hpp"
 
 #include <algorithm>
+#include <limits>
 
+#include "engine/cook/graph/copier.hpp"
 #include "engine/cook/graph/fold.hpp"
-#include "engine/cook/graph/substitute.hpp"
 #include "engine/cook/import/advice.hpp"
 #include "engine/cook/import/inputs.hpp"
 #include "engine/cook/import/rows.hpp"
@@ -36,7 +37,10 @@ struct Solved {
 class Importer {
  public:
   Importer(Source& source, Options options)
-      : source_(source), options_(std::move(options)), bindings_(bind_inputs(source.inputs(), options_)) {}
+      : source_(source), options_(std::move(options)), bindings_(bind_inputs(source.inputs(), options_)) {
+    // A whole signal is imported as a very long one, and only its blocks are run.
+    if (options_.stream) options_.limits.repeat_count = std::numeric_limits<std::int64_t>::max();
+  }
 
   void run(bool proves_rows) {
     while (true) {

@@ -20,6 +20,7 @@ using graph::Tensor;
 // Large enough that no model treats it as a limit. It is never allocated.
 constexpr std::int64_t largest_batch = 1 << 24;
 constexpr std::int64_t largest_unsized = 1 << 16;
+constexpr Range whole_signal{.least = 1 << 20, .most = 1 << 22};  // Longer than any window or crop.
 
 // An input's dimensions, with --shape applied. Each open one has a name, and a batch that --shape marks is called N.
 using Dimensions = std::vector<Dimension>;
@@ -99,6 +100,7 @@ class Binder {
         if (std::ranges::count(open_, each.name, &Dimension::name) == 0) open_.push_back(each);
       }
     }
+    if (options.stream) find_named(open_, options.stream->dimension, "open dimension", "--stream");
     for (const auto& entry : options.dims) find_named(open_, entry.first, "open dimension", "--dim");
   }
 
@@ -141,8 +143,12 @@ class Binder {
     return dimensions_of(example->second.shape());
   }
 
+  bool is_streamed(const Dimension& dimension) const {
+    return options_.stream && options_.stream->dimension == dimension.name;
+  }
+
   bool may_be_batch(const Dimension& dimension) const {
-    return is_open(dimension) && !options_.dims.contains(dimension.name);
+    return is_open(dimension) && !options_.dims.contains(dimension.name) && !is_streamed(dimension);
   }
 
   std::optional<std::size_t> batch_axis(const Dimensions& dimensions) const {
@@ -203,6 +209,7 @@ class Binder {
   Extent extent_of(std::size_t input, std::size_t axis) {
     const Dimension& dimension = dimensions_[input][axis];
     if (!is_open(dimension)) return dimension.extent;
+    if (is_streamed(dimension)) return Extent(length_named(dimension.name, whole_signal));
     if (const auto given = options_.dims.find(dimension.name); given != options_.dims.end()) {
       return Extent(length_named(dimension.name, given->second));
     }

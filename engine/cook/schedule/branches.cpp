@@ -38,7 +38,7 @@ Branches find_branches(const Graph& graph) {
 
   std::size_t body = 0;
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    std::size_t region = defined_length(node->op) ? body : unread;
+    std::size_t region = defined_length(node->op) || std::holds_alternative<Append>(node->op) ? body : unread;
     for (const Value output : node->outputs) region = common_region(regions, region, read_in[index_of(output)]);
     if (region == unread) region = body;
     while (regions[region].body != body) region = regions[region].parent;  // No node moves into a repeat.

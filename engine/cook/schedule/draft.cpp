@@ -19,14 +19,21 @@ View Draft::allocate(Type type, const Shape& shape, const Order& order) {
     fail(Fault::limit, "node '{}' needs a tensor of shape {}, which is over 2 GiB{}", name, to_string(shape),
          shape.is_fixed() ? "" : " at the longest; lower --dim or --bound");
   }
-  buffers.push_back({Space::arena, 0, type, element_count(shape), byte_count(type, shape), depth, {}});
+  buffers.push_back({Space::arena, 0, type, element_count(shape), byte_count(type, shape), depth});
   return View::dense(buffers.size() - 1, type, shape, order);
 }
 
 View Draft::port(Space space, std::size_t index, Type type, const Shape& shape) {
-  buffers.push_back(
-      {space, static_cast<std::uint32_t>(index), type, element_count(shape), byte_count(type, shape), 0, {}});
+  buffers.push_back({space, static_cast<std::uint32_t>(index), type, element_count(shape), byte_count(type, shape), 0});
   return View::dense(buffers.size() - 1, type, shape, natural_order(shape.size()));
+}
+
+View Draft::keep(Type type, const Shape& shape, const Order& order) {
+  View view = allocate(type, shape, order);
+  buffers.back().space = Space::output;
+  buffers.back().index = UINT32_MAX;
+  buffers.back().is_kept = true;
+  return view;
 }
 
 View Draft::weights(Tensor tensor, BlobLayout layout) {

@@ -18,10 +18,11 @@ struct Buffer {
   Space space;
   std::uint32_t index;  // Which input or output.
   Type type;
-  Extent count;        // Of its elements.
-  std::int64_t bytes;  // At the longest.
-  std::size_t depth;   // How many repeats are around its whole life.
-  Blob blob;           // For weights.
+  Extent count;          // Of its elements.
+  std::int64_t bytes;    // At the longest.
+  std::size_t depth;     // How many repeats are around its whole life.
+  bool is_kept = false;  // It is a part of the kept state, in the output's space.
+  Blob blob;             // For weights.
 };
 
 class Draft {
@@ -33,6 +34,7 @@ class Draft {
 
   View allocate(Type type, const Shape& shape, const Order& order);
   View port(Space space, std::size_t index, Type type, const Shape& shape);
+  View keep(Type type, const Shape& shape, const Order& order);  // A buffer in the kept state.
   View weights(Tensor tensor, BlobLayout layout = BlobLayout::dense);
 
   void emit(kernels::Primitive primitive, int outputs, const std::vector<View>& operands, Words parameters = {});
@@ -59,7 +61,7 @@ class Draft {
   std::vector<StepOperand> operands_of(const std::vector<View>& views) const;
 };
 
-// Binds the outputs to the caller's buffers, drops unused weights, and lays out the arena.
-Program finish(Draft draft, std::span<const StatePorts> states);
+// Binds the outputs to the caller's buffers, drops unused weights, and lays out the arena and the kept state.
+Program finish(Draft draft, const Graph& graph);
 
 }  // namespace jink::graph

@@ -154,13 +154,36 @@ std::int64_t lay_out_arena(const Draft& draft, Ints& addresses) {
   return arena.size() == 0 ? 0 : arena.size() | cache_line;
 }
 
+// The kept ports come first, with both ends of each in one place, and then the buffers that are appended to.
+void lay_out_kept_state(Draft& draft, const Graph& graph, Ints& addresses, Program& program) {
+  const auto kept_ports = static_cast<std::size_t>(std::ranges::count(graph.states, true, &StatePorts::is_kept));
+  std::vector<std::size_t> parts;
+  const auto add = [&](std::initializer_list<std::size_t> buffers) {
+    for (const std::size_t buffer : buffers) addresses[parts.emplace_back(buffer)] = program.kept_bytes;
+    program.kept_bytes += linalg::divide_up(draft.buffers[parts.back()].bytes, cache_line) * cache_line;
+  };
+  for (const StatePorts& state : graph.states) {
+    if (state.is_kept)
+      add({buffer_of(draft, Space::input, state.input), buffer_of(draft, Space::output, state.output)});
+  }
+  program.undo_bytes = program.kept_bytes;
+  for (std::size_t buffer = 0; buffer < draft.buffers.size(); ++buffer) {
+    if (draft.buffers[buffer].is_kept) add({buffer});
+  }
+  for (const std::size_t buffer : parts) {
+    draft.buffers[buffer].space = Space::output;
+    draft.buffers[buffer].index = static_cast<std::uint32_t>(graph.outputs.size() - kept_ports);
+  }
+}
+
 }  // namespace
 
-Program finish(Draft draft, std::span<const StatePorts> states) {
-  protect_state(draft, states);
+Program finish(Draft draft, const Graph& graph) {
+  protect_state(draft, graph.states);
   Program program;
   Ints addresses(draft.buffers.size());
   program.arena_bytes = lay_out_arena(draft, addresses);
+  lay_out_kept_state(draft, graph, addresses, program);
   std::vector<bool> is_stored(draft.buffers.size());
   for (Step& step : draft.steps) {
     for (StepOperand& operand : step.operands) {

@@ -87,6 +87,37 @@ View Placement::place_joined(const Node& node, const Order& order, int reach) {
   return *view;
 }
 
+// Convolutions read channels last. Otherwise the appended axis is outermost, so that what is new lies together.
+View Placement::place_kept(const Node& node, const Order& order) {
+  if (const auto known = kept_.find(&node); known != kept_.end()) return known->second;
+  const auto& op = std::get<Append>(node.op);
+  Shape shape = graph_[node.outputs[0]].shape;
+  shape[op.axis] = op.capacity;
+  Order own = order;
+  std::erase(own, op.axis);
+  if (op.period > 0 && op.axis > 1 && order.back() == op.axis) own = with_innermost(own, 1);
+  own.insert(own.begin(), op.axis);
+  return kept_[&node] = draft_.keep(graph_[node.outputs[0]].type, shape, own);
+}
+
+std::optional<bool> Placement::is_read_as_weights(const Node& node) const {
+  const auto& op = std::get<Append>(node.op);
+  const ValueInfo& result = graph_[node.outputs[0]];
+  if (op.period > 0 || result.type != Type::f32 || op.axis + 2 != std::ssize(result.shape)) return std::nullopt;
+  std::optional<bool> transposed;
+  for (const Read& read : readers(node.outputs[0])) {
+    const auto* product = std::get_if<MatMul>(&read.node->op);
+    if (!product || read.input != 1 || transposed.value_or(product->transposed) != product->transposed)
+      return std::nullopt;
+    transposed = product->transposed;
+  }
+  const auto reads = [&](const Node& other) { return std::ranges::count(other.inputs, node.outputs[0]); };
+  std::size_t all_reads = 0;
+  for (const Node& other : graph_.nodes) all_reads += reads(other);
+  const bool is_output = std::ranges::count(graph_.outputs, node.outputs[0], &Port::value) > 0;
+  return all_reads == readers(node.outputs[0]).size() && !is_output ? transposed : std::nullopt;
+}
+
 // A depthwise convolution loads each vector of its input several times, so there every pixel starts on a cache line.
 View Placement::allocate_joined(Value value, const Order& order) {
   const ValueInfo& info = graph_[value];
@@ -130,6 +161,9 @@ std::optional<View> Placement::destination_through(const Read& read, const Order
     return part_of(node, read.input, place_joined(node, order, reach));
   }
   const ValueInfo& input = graph_[node.inputs[read.input]];
+  if (const auto* append = std::get_if<Append>(&node.op); append && !is_read_as_weights(node)) {
+    return place_kept(node, order).slice(append->axis, append->first + append->kept, input.shape[append->axis]);
+  }
   if (const auto* transpose = std::get_if<Transpose>(&node.op)) {
     const View transposed = View::dense(0, input.type, input.shape, order).pick(transpose->order);
     if (const auto view = destination(node.outputs[0], transposed.order(), reach))

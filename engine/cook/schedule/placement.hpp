@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -26,6 +27,12 @@ class Placement {
 
   // For the result of a Concat or Pad, which one of its producers may have placed already.
   View place_joined(const Node& node, const Order& order);
+
+  // The whole of what an Append keeps. Its producer may have asked for it already, to write there.
+  View place_kept(const Node& node, const Order& order);
+
+  // Whether all that reads an Append is products, with it as their transposed weights (true) or as their plain ones.
+  std::optional<bool> is_read_as_weights(const Node& node) const;
 
   // Offers a place to the value's producer.
   void offer(Value value, View view) { offers_[index_of(value)] = std::move(view); }
@@ -63,6 +70,7 @@ class Placement {
   std::vector<std::vector<Read>> readers_;
   std::vector<Extents> concat_starts_;  // By the Concat's output.
   std::vector<bool> known_lengths_;
+  std::map<const Node*, View> kept_;
 };
 
 }  // namespace jink::graph

@@ -100,6 +100,8 @@ void Scheduler::emit_product(Product product, const Epilogue& epilogue, const No
   std::vector<View> operands{product.output, product.input};
   if (method == Method::dots) {
     operands.push_back(draft_.weights(packed_columns(*constant, product.weights, group_axes), BlobLayout::panels));
+  } else if (product.panels) {
+    operands.push_back(*product.panels);
   } else {
     operands.push_back(panels(node.inputs[1], product.weights, group_axes));
   }
@@ -159,6 +161,10 @@ void Scheduler::emit(const MatMul& op, const Node& node) {
                   .input = input.pick(axes),
                   .weights = weights.pick(weight_axes),
                   .channels_by_group = false};
+  if (const auto cache = cache_panels_.find(node.inputs[1]); cache != cache_panels_.end()) {
+    groups.insert(groups.end(), {last - 1, last, last + 1});
+    product.panels = cache->second.pick(groups);
+  }
   if (op.epilogue.residual) {
     product.residual =
         contiguous(view(node.inputs.back()), last, natural_order(shape.size())).broadcast(shape).pick(axes);

@@ -118,6 +118,10 @@ struct Program {
   std::int64_t arena_bytes = 0;  // For one row at its longest, and the stride between rows: a multiple of 64.
   std::vector<Length> lengths;
 
+  // Of the kept state, if there is any: the last input and the last output. Its first `undo_bytes` hold all but what
+  // Append keeps, which a run changes only where those bytes as they were do not look.
+  std::int64_t kept_bytes = 0, undo_bytes = 0;
+
   // Each is checked before the run or, if it has computed lengths, right after the last step that sets one of them.
   std::vector<Condition> conditions;
 };

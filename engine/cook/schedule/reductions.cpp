@@ -60,6 +60,17 @@ void Scheduler::emit(const Reduce& op, const Node& node) {
       x = draft_.rearrange(x, order);
     }
   }
+  // Axes that vary are reduced as one, so that the kernel finds the same loops, and sums in the same way,
+  // at every length.
+  const auto as_one = [&] {
+    const View ordered = x.pick(order);
+    Shape merged(ordered.shape.begin(), ordered.shape.end() - std::ssize(op.axes));
+    merged.push_back(element_count(std::span(ordered.shape).last(op.axes.size())));
+    return ordered.reshape(merged);
+  };
+  const std::optional<View> merged = x.shape.is_fixed() ? x : as_one();
+  if (!merged || (x.rank() > 0 && !merged->strides.back().is_fixed() && merged->strides.back().least() <= 1))
+    x = draft_.rearrange(x, order);
   const View output = place(node.outputs[0], x.order());
   const Order kept = without_units(order, output.shape);
   draft_.emit(kernels::ReduceParameters{.reduction = op.reduction}, 1,

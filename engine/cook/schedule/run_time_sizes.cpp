@@ -34,7 +34,10 @@ void Scheduler::emit(const Iota& /*op*/, const Node& node) {
 
 void Scheduler::emit(const NewLength& op, const Node& node) {
   const View number = view(node.inputs[0]);
-  draft_.emit(SetLength{.length = static_cast<std::uint32_t>(op.length.index)}, {number});
+  draft_.emit(SetLength{.length = static_cast<std::uint32_t>(op.length.index),
+                        .is_capacity = op.counts_cache,
+                        .text = op.counts_cache ? "the cache is full" : ""},
+              {number});
   placement_.set_view(node.outputs[0], number);
 }
 

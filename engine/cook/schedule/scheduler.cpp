@@ -36,9 +36,13 @@ Program Scheduler::run() && {
   for (std::size_t i = 0; i < graph_.outputs.size(); ++i) {
     const Port& output = graph_.outputs[i];
     draft_.name = output.name;
+    const auto stays = [&](const StatePorts& state) {
+      return state.is_kept && state.output == i && graph_.inputs[state.input].value == output.value;
+    };
+    if (std::ranges::any_of(graph_.states, stays)) continue;
     if (element_count(graph_[output.value].shape) != 0) draft_.copy(placement_.output(i), view(output.value));
   }
-  Program program = finish(std::move(draft_), graph_.states);
+  Program program = finish(std::move(draft_), graph_);
   program.lengths = std::move(graph_.lengths);
   program.conditions = std::move(graph_.conditions);
   return program;

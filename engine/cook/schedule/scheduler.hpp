@@ -27,6 +27,7 @@ struct Product {
   std::optional<View> residual;  // Like the output.
   bool channels_by_group;        // Whether each group has its own part of the bias and scale.
   std::vector<Band> bands;       // If any, a step for each. They cut the second M axis and the first K axis.
+  std::optional<View> panels;    // The weights, if they lie packed already.
 };
 
 class Scheduler {
@@ -107,6 +108,10 @@ class Scheduler {
   void emit(const TruePositions& op, const Node& node);
   void emit(const Suppress& op, const Node& node);
 
+  // kept_state.cpp
+  void emit(const Append& op, const Node& node);
+  void append_to_panels(const Append& op, const Node& node, bool are_columns);
+
   // branches.cpp
   void emit(const Choose& op, const Node& node);
 
@@ -135,6 +140,7 @@ class Scheduler {
   Branches branches_;
   std::vector<int> reads_left_;  // By value.
   std::vector<OpenRepeat> repeats_;
+  std::map<Value, View> cache_panels_;             // By an Append's result, as [all leading axes..., panels, K, 16].
   std::map<Value, const Pad*> pads_;               // By their results.
   std::map<std::pair<Value, Ints>, View> packed_;  // By constant, and the extents and strides that it was read with.
 };

@@ -190,10 +190,11 @@ Offset<schema::Tensor> StructureWriter::write(const Slot& slot, const StatePair&
     written_texts = out_.CreateVector(texts);
     written_formulas = out_.CreateVector(formulas);
   }
-  if (state.kept) version_ = 2;
+  if (state.kept || slot.stream_axis) version_ = 2;
   return schema::CreateTensor(out_, name, static_cast<std::uint8_t>(slot.type), shape,
                               static_cast<schema::Batching>(slot.batching), static_cast<std::uint32_t>(slot.batch_axis),
-                              written_formulas, written_texts, state.kept, state.undo_bytes);
+                              written_formulas, written_texts, state.kept, state.undo_bytes, state.is_cache,
+                              slot.stream_axis ? static_cast<std::int32_t>(*slot.stream_axis) : -1, slot.delay);
 }
 
 Offset<schema::Operand> StructureWriter::write(const graph::StepOperand& operand) {

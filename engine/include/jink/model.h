@@ -163,6 +163,11 @@ typedef struct jink_tensor_info {
 
   /* Null unless it varies. For each axis, its formula, such as "2*frames + 1", or null where the axis is fixed. */
   const char* const* dimensions;
+
+  bool cache; /* Kept state that begins with its count of tokens, an int64_t. To lower that cuts the cache back. */
+
+  size_t stream_axis; /* In a model that streams, the axis along which the blocks follow each other. Or JINK_NONE. */
+  int64_t delay;      /* How many elements of an output's stream come before the source's first. They mean nothing. */
 } jink_tensor_info;
 
 /* Null past the last one. */

@@ -1,0 +1,78 @@
+#include "engine/cook/compose/operand.hpp"
+#include "tests/engine/cook/stream/session.hpp"
+#include "tests/support/errors.hpp"
+
+namespace jink::test {
+namespace {
+
+using namespace graph;
+
+constexpr std::int64_t width = 20, most_past = 40;
+
+// Four heads of queries on two of keys and values, which are repeated as exporters write it. `also_sums` adds a reader
+// of the keys that is no product.
+Build attention(bool also_sums) {
+  return [also_sums](Builder& b, const Values& inputs) {
+    const Operand x(b, inputs[0]);
+    const Operand keys = concat({x.sibling(inputs[1]), x.slice(1, 0, 2) * 0.5}, 2);
+    const Operand values = concat({x.sibling(inputs[2]), -x.slice(1, 2, 2)}, 2);
+    const auto repeated = [](const Operand& cache) {
+      return cache.unsqueeze({2}).broadcast({2, 1, 1}).reshape({1, 4, cache.extent(2), width});
+    };
+    Operand y = matmul(matmul(x, repeated(keys).transpose({0, 1, 3, 2}) * 0.3).softmax(3), repeated(values));
+    if (also_sums) y = y + keys.reduce(Reduction::mean, {1, 2});
+    return std::vector<Port>{{"y", y}, {"present.keys", keys}, {"present.values", values}};
+  };
+}
+
+cook::Bytes cook_decoder(const Build& build, bool keeps) {
+  const std::vector<cook::Size> past{1, 2, "past", width};
+  cook::Options options{.shapes = {{"past.keys", past}, {"past.values", past}},
+                        .dims = {{"x.2", {1, 35}}, {"past", {0, most_past}}}};
+  if (keeps) options.states = {{"present.*", "past.*"}};
+  return cook_function({{"x", {1, 4, -1, width}}, {"past.keys", {1, 2, -1, width}}, {"past.values", {1, 2, -1, width}}},
+                       build, options);
+}
+
+Tensor tokens(std::int64_t count, std::uint32_t seed) { return random_floats({1, 4, count, width}, seed); }
+
+TEST_CASE("a kept cache gives what the source's own inputs and outputs do") {
+  for (const bool also_sums : {false, true}) {
+    Session kept(cook_decoder(attention(also_sums), true)), exposed(cook_decoder(attention(also_sums), false));
+    std::vector<Tensor> want(3, random_floats({1, 2, 0, width}, 0));
+    for (std::uint32_t seed = 0; const std::int64_t count : {3, 1, 14, 1, 1, 35}) {
+      const Tensor x = tokens(count, ++seed);
+      want = exposed.run({x, want[1], want[2]});
+      REQUIRE_MESSAGE(!want.empty(), exposed.error.message);
+      const std::vector<Tensor> outputs = kept.run({x});
+      REQUIRE_MESSAGE(!outputs.empty(), kept.error.message);
+      const Tensor& got = outputs[0];
+      CHECK(std::ranges::equal(got.floats(), want.at(0).floats(),
+                               [](float a, float b) { return std::abs(a - b) < 1e-5F; }));
+    }
+    CHECK(kept.state[0] == 55);
+  }
+}
+
+TEST_CASE("a full cache changes nothing, and can be cut back") {
+  Session session(cook_decoder(attention(false), true));
+  session.run({tokens(30, 1)});
+  const Tensor first = session.run({tokens(11, 2)}).at(0);
+  const std::vector<std::int64_t> full = session.state;
+  CHECK(session.run({tokens(1, 3)}).empty());
+  CHECK(session.error.status == JINK_ERROR_FULL);
+  CHECK(session.state == full);
+  session.state[0] = 30;
+  CHECK(session.run({tokens(11, 2)}).at(0) == first);
+}
+
+TEST_CASE("a state that changes size in another way is refused") {
+  const Build shrinks = [](Builder& b, const Values& inputs) {
+    const Value longer = b.pad(inputs[1], {0, 0, 1, 0}, {0, 0, 0, 0});
+    return std::vector<Port>{{"y", inputs[0]}, {"present.keys", longer}, {"present.values", inputs[2]}};
+  };
+  check_refused(Fault::unsupported, "'present.keys'", [&] { cook_decoder(shrinks, true); });
+}
+
+}  // namespace
+}  // namespace jink::test
