@@ -4,6 +4,7 @@
 
 #include "engine/cook/import/inputs.hpp"
 #include "engine/cook/optimize/stream/caches.hpp"
+#include "engine/cook/optimize/stream/histories.hpp"
 #include "engine/cook/optimize/stream/signal.hpp"
 
 namespace jink::cook {
@@ -34,6 +35,11 @@ Pairs spelled_out(const Pairs& patterns, const Signature& signature) {
   return pairs;
 }
 
+void check_can_pair(const Slot& input, const Slot& output) {
+  if (input.type == output.type && element_count(input.shape) == element_count(output.shape)) return;
+  fail(Fault::bad_option, "--state: '{}' and '{}' differ in type or size", output.name, input.name);
+}
+
 // Keeps the slots whose ports are still there, with the shapes that those now have.
 void follow_ports(std::vector<Slot>& slots, const std::vector<graph::Port>& ports, const graph::Graph& graph) {
   std::erase_if(slots, [&](const Slot& slot) { return std::ranges::count(ports, slot.name, &graph::Port::name) == 0; });
@@ -58,18 +64,26 @@ void stream(graph::Graph& graph, Signature& signature, const Options& options) {
 KeptState keep_state(graph::Graph& graph, Signature& signature, const Options& options) {
   KeptState kept{.options = options};
   kept.options.states.clear();
-  std::vector<graph::StatePorts> caches;
+  std::vector<graph::StatePorts> caches, histories;
   for (const auto& [output_name, input_name] : spelled_out(options.states, signature)) {
     const std::size_t output = find_named(signature.outputs, output_name, "output", "--state");
     const std::size_t input = find_named(signature.inputs, input_name, "input", "--state");
     if (!signature.inputs[input].shape.is_fixed() && signature.inputs[input].shape != signature.outputs[output].shape) {
       caches.push_back({.input = input, .output = output});
+    } else if (options.keep_state) {
+      check_can_pair(signature.inputs[input], signature.outputs[output]);
+      histories.push_back({.input = input, .output = output});
     } else {
       kept.options.states.emplace_back(output_name, input_name);
     }
   }
   kept.is_cache = !caches.empty();
-  if (kept.is_cache && options.stream) fail(Fault::unsupported, "a stream cannot have a state that grows");
+  if (options.keep_state && options.states.empty()) fail(Fault::bad_option, "--keep-state needs the pairs of --state");
+  if (int{kept.is_cache} + int{!histories.empty()} + int{options.stream.has_value()} > 1) {
+    fail(Fault::unsupported,
+         "a model can have only one of --stream, a state that grows, and fixed state with --keep-state");
+  }
+  if (!histories.empty()) graph = optimize::keep_histories(graph, histories, options.limits);
   if (kept.is_cache) graph = optimize::keep_caches(graph, caches, options.limits);
   if (options.stream) stream(graph, signature, options);
   follow_ports(signature.inputs, graph.inputs, graph);

@@ -1,4 +1,5 @@
-// State that the cook lays out: what --stream and a growing --state ask for, and how it shows in the signature.
+// State that the cook lays out: what --stream, --keep-state and a growing --state ask for, and how it shows in the
+// signature.
 #pragma once
 
 #include "engine/cook/options.hpp"

@@ -45,6 +45,7 @@ struct Options {
   std::vector<std::pair<std::string, std::string>> states;  // Output and input.
   std::vector<std::string> noise;
   Weights weights = Weights::f32;
+  bool keep_state = false;
   bool strip_names = false;
   bool optimize = true;
   bool winograd = true;

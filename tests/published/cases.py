@@ -96,7 +96,7 @@ CASES = (
         "rhasspy/piper-voices",
         "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
         piper_inputs,
-        ("phonemes=1..200",),
+        ("batch_size=1", "phonemes=1..200"),
         bound=2000,
     ),
     Case(

@@ -140,6 +140,30 @@ TEST_CASE("a centred window is late by its half") {
   CHECK(Session(cook_network(centred, in_blocks(4, 4))).model().output(0).delay == 3);
 }
 
+TEST_CASE("a history that is written by hand becomes a ring, and other state stays as it is") {
+  for (const bool decays : {false, true}) {
+    // Two histories of 100 lie in one state. The second is of the first's delayed signal.
+    const Build echoes = [&](Builder& b, const Values& inputs) {
+      const Operand x(b, inputs[0]), state(b, inputs[1]);
+      const Operand first = concat({state.at(0, 0), x}, 1);
+      const Operand second = concat({state.at(0, 1), apply(Function::tanh, first.slice(1, 0, 3))}, 1);
+      const Operand next = stack({first.slice(1, 3, 100), second.slice(1, 3, 100)}, 0);
+      return std::vector<Port>{{"y", second.slice(1, 0, 3) + first.slice(1, 50, 3)},
+                               {"next", decays ? next * 0.99 : next}};
+    };
+    const std::vector<InputSpec> inputs{{"x", {1, 3, channels}}, {"state", {2, 1, 100, channels}}};
+    Session kept(cook_function(inputs, echoes, {.states = {{"next", "state"}}, .keep_state = true})),
+        exposed(cook_function(inputs, echoes));
+    CHECK(kept.model().info().length_count == (decays ? 0 : 1));
+    std::vector<Tensor> want(2, Tensor::from_floats(inputs[1].shape, std::vector<float>(200 * channels)));
+    for (std::uint32_t block = 0; block < 200; ++block) {
+      const Tensor x = random_floats(inputs[0].shape, block);
+      want = exposed.run({x, want.at(1)});
+      REQUIRE(kept.run({x}).at(0) == want.at(0));
+    }
+  }
+}
+
 TEST_CASE("what needs the whole signal is refused by node") {
   const Network networks[] = {
       [](const Operand& x) { return x - x.reduce(Reduction::mean, {1}); },
