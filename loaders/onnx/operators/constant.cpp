@@ -67,8 +67,12 @@ Extent count_of_range(Call& call, const Operand& start, const Operand& limit, co
 Results range(Call& call) {
   call.ignore("stash_type");  // It chooses between 16 and 32 bits, and 16-bit floats are always computed in 32.
   const Operand start = call.input(0).reshape({}), limit = call.input(1).reshape({}), step = call.input(2).reshape({});
-  const Operand distances = iota(call.builder(), count_of_range(call, start, limit, step), start.type()) * step;
-  return distances + start;
+  const auto is_number = [&](const Operand& x, std::int64_t number) {
+    return call.builder().find_extents(x) == Extents{number};
+  };
+  const Operand steps = iota(call.builder(), count_of_range(call, start, limit, step), start.type());
+  const Operand distances = is_number(step, 1) ? steps : steps * step;
+  return is_number(start, 0) ? distances : distances + start;
 }
 
 Results eye_like(Call& call) {
