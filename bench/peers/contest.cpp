@@ -68,6 +68,7 @@ void Contest::hold(const Case& source) {
   if (wants(Event::idle)) race_after_gap(workload, {.gap_ms = gap_ms}, thread_counts);
   if (wants(Event::jitter)) race_after_gap(workload, {.gap_ms = gap_ms, .jitter_ms = 1}, thread_counts);
   if (wants(Event::work)) race_after_gap(workload, {.gap_ms = gap_ms, .work = true}, thread_counts);
+  if (wants(Event::frame)) race_after_gap(workload, real_frame, thread_counts);
 }
 
 Match Contest::start_match(const Workload& workload, std::string scenario) const {

@@ -10,7 +10,7 @@
 
 namespace jink::bench {
 
-enum class Event { hot, evicted, load, idle, jitter, work };
+enum class Event { hot, evicted, load, idle, jitter, work, frame };
 
 struct Rules {
   std::set<Event> events;

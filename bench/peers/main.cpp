@@ -23,7 +23,7 @@ struct Options {
 };
 
 Event parse_event(std::string_view text) {
-  const std::array<std::string, 6> names = {"hot", "evicted", "load", "idle", "jitter", "work"};
+  const std::array<std::string, 7> names = {"hot", "evicted", "load", "idle", "jitter", "work", "frame"};
   return static_cast<Event>(parse_choice(text, names));
 }
 
@@ -79,7 +79,7 @@ void define(Command command, Options& options) {
       "Of ort, tract and openvino (the default); for single layers also openblas, onednn, libxsmm and xnnpack",
       into_list(options.peers, to_lower));
   command.option("--rows", "N,...", "For the hot scenario (1,8,20)", into_list(rules.hot_rows, parse_rows));
-  command.option("--scenarios", "NAME,...", "Of hot, evicted and load (the default), and idle, jitter and work",
+  command.option("--scenarios", "NAME,...", "Of hot, evicted and load (the default), and idle, jitter, work and frame",
                  into_list(options.events, parse_event));
   command.flag("--every-model", "Give all models the scenarios that are meant for policies", rules.every_model);
   command.option("--gap", "MS", "For idle, jitter and work (16.7)", into(rules.gap_ms, number_in(1, 60'000)));

@@ -37,6 +37,14 @@ TEST_CASE("a sweep has each distinct scenario once") {
         Words{"8 rows, hot, 1 thread", "8 rows, after 5 ± 1 ms, 1 thread", "8 rows, after 5 ± 1 ms of work, 1 thread"});
 }
 
+TEST_CASE("a real frame keeps to its schedule, however short its work") {
+  CHECK(describe_all({.real_frame = true}) == Words{"1 row, after 11 ± 3 ms of work at 60 Hz, 1 thread"});
+  const Clock::time_point start = Clock::now();
+  Caller caller;
+  for (int frame = 0; frame < 3; ++frame) caller.wait({.gap_ms = 0.01, .frame_ms = 5});
+  CHECK(seconds_since(start) >= 0.015);
+}
+
 TEST_CASE("the caller writes inputs before every run, and counts none of the warm-up") {
   std::string calls;
   const Subject subject{[&] { calls += 'i'; }, [&] { calls += 'r'; }, [&] { calls += 'w'; }};

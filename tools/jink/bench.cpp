@@ -33,8 +33,8 @@ struct BenchOptions {
 std::vector<Scenario> choose_scenarios(const BenchOptions& options) {
   Sweep sweep = options.sweep;
   if (options.evict && std::ranges::count(sweep.evict, true) == 0) sweep.evict.push_back(true);
-  const bool chosen =
-      !sweep.rows.empty() || !sweep.gaps_ms.empty() || !sweep.threads.empty() || !sweep.policies.empty();
+  const bool chosen = !sweep.rows.empty() || !sweep.gaps_ms.empty() || !sweep.threads.empty() ||
+                      !sweep.policies.empty() || sweep.real_frame;
   if (chosen || options.report.empty()) return sweep.scenarios();
   Sweep batches = sweep;
   batches.rows = {2, 4, 8, 20};
@@ -110,6 +110,10 @@ void bench(const BenchOptions& options) {
   if (!options.sweep.lengths.empty() && !options.input.empty()) {
     fail("--length is for random inputs; the arrays of --input set the lengths");
   }
+  if (const Sweep& sweep = options.sweep;
+      sweep.real_frame && sweep.gaps_ms.size() + sweep.jitters_ms.size() + sweep.work.size() != 0) {
+    fail("--real-frame sets the gap, the jitter and the caller itself; leave out --gap, --jitter and --caller");
+  }
   std::vector<std::string> files_read = options.models;
   files_read.insert(files_read.end(), {options.input, options.baseline});
   for (const std::string& path : {options.trace, options.report}) refuse_to_replace(path, files_read);
@@ -164,6 +168,8 @@ void define_bench(Command& program) {
   Command command = program.subcommand("bench", "Measure latency: hot, after a pause, or with cold caches");
   command.arguments("MODEL", "Cooked, ONNX or NNEF models", options->models);
   command.flag("--evict", "Short for --caches evicted", options->evict);
+  command.flag("--real-frame", "60 Hz, with each request after 8 to 14 ms of work through memory",
+               options->sweep.real_frame);
   command.flag("--warm", "Warm the model on the caller just before each request", options->sweep.warm);
   command.option("--spin-us", "US", "How long hybrid and paced workers spin after a request",
                  into(options->sweep.wait.spin_us, integer_in<std::uint32_t>(1, 1'000'000)));

@@ -58,11 +58,18 @@ double Caller::prepare(const Subject& subject, const Pause& pause) {
 
 void Caller::wait(const Pause& pause) {
   if ((pause.evict || pause.work) && memory_.empty()) memory_.resize(eviction_bytes() / sizeof(Line));
+  if (pause.frame_ms > 0) await_frame(pause.frame_ms);
   const double gap_ms = pause.gap_ms + pause.jitter_ms * std::uniform_real_distribution(-1.0, 1.0)(random_);
   const auto end = Clock::now() + std::chrono::nanoseconds(static_cast<std::int64_t>(gap_ms * 1e6));
   if (pause.evict) visit_lines(memory_.size());
   while (pause.work && Clock::now() < end) visit_lines(512);
   std::this_thread::sleep_until(end);
+}
+
+// As with a display, a frame that runs late misses its slot.
+void Caller::await_frame(double frame_ms) const {
+  const std::chrono::nanoseconds frame(static_cast<std::int64_t>(frame_ms * 1e6));
+  std::this_thread::sleep_until(first_frame_ + ((Clock::now() - first_frame_) / frame + 1) * frame);
 }
 
 void Caller::visit_lines(std::size_t count) {

@@ -18,9 +18,15 @@ struct Pause {
   bool evict = false;    // The gap starts with a pass over more memory than the caches hold.
   bool work = false;     // The caller spends the gap going through that memory, instead of asleep.
 
+  // Unless 0, frames start this far apart, and a gap counts from the start of a frame. The caller sleeps until then.
+  double frame_ms = 0;
+
   [[nodiscard]] bool none() const { return gap_ms == 0 && jitter_ms == 0 && !evict; }
   bool operator==(const Pause&) const = default;
 };
+
+// A game at 60 Hz that makes its request after 8 to 14 ms of work.
+inline constexpr Pause real_frame = {.gap_ms = 11, .jitter_ms = 3, .work = true, .frame_ms = 1000.0 / 60};
 
 // A measurement ends at `max_runs`, or once it has had both its time and `min_runs`.
 struct Budget {
@@ -63,10 +69,12 @@ class Caller {
 
   // Returns the CPU time that the caller itself took.
   double prepare(const Subject& subject, const Pause& pause);
+  void await_frame(double frame_ms) const;
   void visit_lines(std::size_t count);
 
   std::vector<Line> memory_;  // Allocated at first use.
   std::size_t next_line_ = 0;
+  Clock::time_point first_frame_ = Clock::now();
   std::mt19937 random_{1};
 };
 

@@ -44,7 +44,8 @@ Json record_of(const Result& result) {
           {"max_us", rounded(latency.max)},
           {"row_us", rounded(result.row_us())},
           {"cpu_share", rounded(result.cpu_share)},
-          {"lengths", describe(lengths)}};
+          {"lengths", describe(lengths)},
+          {"frame_ms", rounded(pause.frame_ms)}};
 }
 
 // Numbers count by value, since other programs write 0.0 as 0.
@@ -54,7 +55,7 @@ std::string identity_of(const Json& record) {
     const Json& value = record.at(key);
     identity += to_text(value.is_number() ? Json(value.get<double>()) : value);
   }
-  return identity + record.value("lengths", "");
+  return identity + record.value("lengths", "") + to_text(Json(record.value("frame_ms", 0.0)));
 }
 
 }  // namespace

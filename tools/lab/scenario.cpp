@@ -47,6 +47,7 @@ std::string describe(const Pause& pause) {
     parts.push_back(fmt::format("after {:g} ms", pause.gap_ms));
   }
   if (pause.work && !parts.empty()) parts.back() += " of work";
+  if (pause.frame_ms > 0 && !parts.empty()) parts.back() += fmt::format(" at {:g} Hz", 1000 / pause.frame_ms);
   if (pause.evict) parts.emplace_back("evicted");
   return join(parts);
 }

@@ -51,6 +51,9 @@ std::vector<Scenario> Sweep::scenarios() const {
            [&](Scenario& s, double ms) { return assign(s.pause.jitter_ms, ms, s.pause.gap_ms > 0 || !any_gap); });
   multiply(all, work,
            [](Scenario& s, bool busy) { return assign(s.pause.work, busy, s.pause.gap_ms + s.pause.jitter_ms > 0); });
+  if (real_frame) {
+    for (Scenario& scenario : all) scenario.pause = tools::real_frame;
+  }
   multiply(all, evict, [](Scenario& s, bool cold) { return assign(s.pause.evict, cold); });
   multiply(all, threads, [](Scenario& s, std::uint32_t count) { return assign(s.threading.threads, count); });
   multiply(all, policies, [](Scenario& s, jink_wait_policy policy) {

@@ -25,6 +25,7 @@ struct Sweep {
   std::vector<jink_isa> isas;
   jink_wait_options wait{};  // Besides the policy.
   bool warm = false;
+  bool real_frame = false;  // In place of the gaps, the jitters and the work.
 
   // Every combination, once: a wait policy means nothing without a pool, nor jitter and work without a gap.
   [[nodiscard]] std::vector<Scenario> scenarios() const;

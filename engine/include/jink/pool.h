@@ -123,7 +123,7 @@ JINK_API jink_status jink_pool_describe(const jink_pool* pool, jink_pool_stats* 
 typedef void (*jink_done_callback)(void* context, jink_runner* runner);
 
 /* Checks a run as jink_runner_begin does, and leaves it to a worker. Its `executor` is ignored, and `done` may be null.
- * Leave the runner and the buffers alone until `done` is called, or poll or wait return JINK_OK.
+ * Leave the runner and the buffers alone until `done` is called, or poll or wait say that it is finished.
  *
  * A pool without workers does the run before this returns, or for a call from a callback, once the callback returns.
  *
@@ -131,11 +131,16 @@ typedef void (*jink_done_callback)(void* context, jink_runner* runner);
 JINK_API jink_status jink_pool_submit(jink_pool* pool, jink_runner* runner, const jink_run* run,
                                       jink_done_callback done, void* context, jink_error* error);
 
-/* JINK_PAUSED until the runner's request is finished and its callback has returned, and otherwise JINK_OK. */
+/* JINK_PAUSED until the runner's request is finished and its callback has returned, and then the status of its run:
+ * JINK_OK, or why a row failed. The runner must not have been destroyed. */
 JINK_API jink_status jink_pool_poll(jink_pool* pool, const jink_runner* runner);
 
-/* Returns once poll would give JINK_OK. If no worker has begun the request, the caller does it. */
+/* Waits until poll would no longer give JINK_PAUSED, and returns the same. If no worker has begun the request, the
+ * caller does it. */
 JINK_API jink_status jink_pool_wait(jink_pool* pool, const jink_runner* runner);
+
+/* The status of the runner's last finished run, with its message. This is how a callback learns that a row failed. */
+JINK_API jink_status jink_runner_result(const jink_runner* runner, jink_error* error);
 
 /* ---- The host's job system, instead of a pool. It splits large steps and many rows, and warms nothing. ---- */
 

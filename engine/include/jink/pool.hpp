@@ -50,7 +50,11 @@ class Pool : public Handle<jink_pool, jink_pool_destroy> {
     return jink_pool_submit(get(), runner.get(), &request, done, context, error);
   }
   [[nodiscard]] Status poll(const Runner& runner) { return jink_pool_poll(get(), runner.get()); }
-  Status wait(const Runner& runner) { return jink_pool_wait(get(), runner.get()); }
+  Status wait(const Runner& runner, jink_error* error = nullptr) {
+    const Status status = jink_pool_wait(get(), runner.get());
+    if (status != JINK_OK) jink_runner_result(runner.get(), error);
+    return status;
+  }
 };
 
 class Jobs : public Handle<jink_jobs, jink_jobs_destroy> {

@@ -8,9 +8,6 @@ namespace {
 
 using platform::microsecond;
 
-// In a run with more work than this for each worker, even a cold caller is of more use helping than waiting.
-constexpr float max_handoff_cycles = 600'000;
-
 // A run must have this much work for each further worker that wakes ahead of it.
 constexpr float cycles_per_early_worker = 60'000;
 
@@ -19,7 +16,11 @@ constexpr float cycles_per_early_worker = 60'000;
 constexpr Nanoseconds least_rest = 50 * microsecond;
 constexpr int rest_per_warming = 3;
 
-constexpr Nanoseconds least_lead = 150 * microsecond;
+// A worker wakes early enough to oversleep and warm as slowly as it has of late, with this much to spare.
+constexpr Nanoseconds spare_lead = 100 * microsecond;
+
+// A core that has slept runs slowly for about this long, whatever it does.
+constexpr Nanoseconds clock_ramp = 550 * microsecond;
 
 // A longer delay means that the worker lost its core, which waking earlier would not mend.
 constexpr Nanoseconds longest_delay = 2 * platform::millisecond;
@@ -53,6 +54,7 @@ void Pacer::review(const WaitSettings& settings, Nanoseconds now) {
     if (!models_.occupied(slot) || !worker_.prepares_for(slot, history.cost())) continue;
 
     bool expected = false;
+    due_[slot] = platform::never;
     if (history.check_hot_loop(now)) {
       any_hot_loop = true;
       review_by(now + pause_between_checks(hot_loop_checks_));
@@ -77,9 +79,10 @@ bool Pacer::review_paced(std::size_t slot, const WaitSettings& settings, Nanosec
     return true;
   }
 
-  const WakeLimits limits = {.lead = least_lead + oversleep_ + warming_time_[slot], .allowance = settings.allowance};
-  const auto window = history.window(limits, now);
+  const Nanoseconds lead = std::max(spare_lead + oversleep_ + warming_time_[slot], clock_ramp);
+  const auto window = history.window({.lead = lead, .allowance = settings.allowance}, now);
   if (!window) return false;
+  due_[slot] = window->due;
   review_by(now < window->open ? window->open : window->close);
   return now >= window->open;
 }
@@ -93,9 +96,13 @@ std::size_t Pacer::next_to_warm(Nanoseconds now) const {
   return coldest;
 }
 
+bool Pacer::wants_full_run(std::size_t slot, Nanoseconds start, Nanoseconds end) const {
+  return is_cold(slot, start) && end <= due_[slot];
+}
+
 void Pacer::note_warmed(std::size_t slot, Nanoseconds start, Nanoseconds end) {
   const Nanoseconds duration = std::min(end - start, longest_delay);
-  const bool was_cold = start > next_warming_[slot] + platform::millisecond;
+  const bool was_cold = is_cold(slot, start);
   if (was_cold) track_peak(warming_time_[slot], duration);
   const Nanoseconds rest = was_cold ? 0 : rest_per_warming * duration * std::max(1, std::popcount(expected_));
   next_warming_[slot] = end + std::max(least_rest, rest);

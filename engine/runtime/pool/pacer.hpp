@@ -11,6 +11,9 @@
 
 namespace jink::pool {
 
+// In a run with more work than this for each worker, even a cold caller is of more use helping than waiting.
+inline constexpr float max_handoff_cycles = 600'000;
+
 // jink_wait_options, with its defaults filled in.
 struct WaitSettings {
   jink_wait_policy policy = JINK_WAIT_PACED;
@@ -47,6 +50,10 @@ class Pacer {
   // The slot of a model that is due to be warmed, or `no_slot`.
   std::size_t next_to_warm(Nanoseconds now) const;
 
+  // Whether a warming that began at `start` should go on with a full run that would end at `end`. That is so if the
+  // model had gone cold, and its request is not due before then.
+  bool wants_full_run(std::size_t slot, Nanoseconds start, Nanoseconds end) const;
+
   // Once a model is warm, its runs may be handed off.
   void note_warmed(std::size_t slot, Nanoseconds start, Nanoseconds end);
 
@@ -55,6 +62,7 @@ class Pacer {
 
  private:
   bool review_paced(std::size_t slot, const WaitSettings& settings, Nanoseconds now);
+  bool is_cold(std::size_t slot, Nanoseconds time) const { return time > next_warming_[slot] + platform::millisecond; }
   Nanoseconds last_request() const;
   void review_by(Nanoseconds time);
 
@@ -66,6 +74,7 @@ class Pacer {
   Nanoseconds oversleep_ = 0;                           // The worst of late.
   std::array<Nanoseconds, slot_count> warming_time_{};  // From cold, likewise.
   std::array<Nanoseconds, slot_count> next_warming_{};
+  std::array<Nanoseconds, slot_count> due_{};  // Of the next request, or `never` where that is unknown.
 };
 
 }  // namespace jink::pool

@@ -17,16 +17,16 @@
 //
 //   asleep     blocked until its alarm, or until someone rings it
 //   listening  spinning, or doing a piece of another thread's task
-//   warming    running a model on made-up inputs, which it drops as soon as it is interrupted
-//   leading    doing a whole run, handed off or submitted
+//   warming    reading a model's weights and sampling its steps, which it drops as soon as it is interrupted
+//   leading    doing a whole run: one that was handed off or submitted, or a made-up one that ends a warming
 //
-// Every other state is entered from `listening`, and returns to it. When to sleep and what to warm is decided by the
+// From each of the others it returns to `listening`. When to sleep and what to warm is decided by the
 // worker's Pacer, from the RequestHistory that WarmModels keeps for each model.
 //
 // An example. A game runs a 10 µs policy every 16.7 ms, and last did so at 100.0 ms.
 //
 //   100.1  The history shows a steady rhythm. The pacer sets the alarm, and the worker sleeps.
-//   115.9  The alarm goes off. The worker warms the model, opens its mailbox and listens. The history now says that
+//   116.1  The alarm goes off. The worker warms the model, opens its mailbox and listens. The history now says that
 //          small runs of this model may be handed off.
 //   116.7  The game calls jink_runner_run. It reads that from the history, puts the address of a HandoffRequest in the
 //          mailbox and spins. The worker takes the request, checks the arguments, runs, and marks the request answered.

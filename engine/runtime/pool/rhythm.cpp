@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <numeric>
 
 namespace jink::pool {
 namespace {
 
 constexpr std::size_t longest_pattern = 4;
+constexpr std::size_t least_scheduled_arrivals = 12;
 constexpr int beats_before_parking = 3;
 constexpr Nanoseconds announced_earliness = 200 * platform::microsecond;
 constexpr Nanoseconds grace = 2 * platform::millisecond;  // How late a request may be, beyond what has been seen.
@@ -20,7 +22,7 @@ struct Intervals {
 
 bool agree(Nanoseconds interval, Nanoseconds usual) { return std::abs(interval - usual) <= usual / 3; }
 
-// The intervals that had the next one's position in a pattern of `length` beats.
+// If the intervals repeat in a pattern of `length`, these are the earlier ones that the next should resemble.
 Intervals same_beat(std::span<const Nanoseconds> arrivals, std::size_t length) {
   Intervals intervals;
   for (std::size_t back = length; back < arrivals.size() && intervals.count < rhythm_memory; back += length) {
@@ -46,7 +48,7 @@ std::optional<Rhythm> steady_beat(Intervals intervals) {
 
   // The fewer the intervals, the further the next may fall outside them.
   const Nanoseconds margin = (3 * (beats.back() - beats.front()) + usual / 16) / std::ssize(beats);
-  return Rhythm{beats.front() - margin, usual, beats.back() + margin};
+  return Rhythm{.earliest = beats.front() - margin, .usual = usual, .latest = beats.back() + margin, .period = usual};
 }
 
 // The newest intervals, as far back as they agree closely with the last one.
@@ -66,6 +68,53 @@ std::optional<Rhythm> repeating_pattern(std::span<const Nanoseconds> arrivals) {
   return std::nullopt;
 }
 
+// The slope of the least-squares line through the arrivals.
+double fitted_period(std::span<const Nanoseconds> arrivals) {
+  const auto count = static_cast<double>(arrivals.size());
+  double sum = 0;
+  for (std::size_t i = 0; i < arrivals.size(); ++i) {
+    sum += (static_cast<double>(i) - (count - 1) / 2) * static_cast<double>(arrivals[i] - arrivals[0]);
+  }
+  return sum / (count * (count * count - 1) / 12);
+}
+
+// Most games start their frames on a fixed schedule, and make the request after a varying amount of work. Then the last
+// arrival is a poor guide to the next: requests at 8, 14 and 8 ms into frames of 16.7 ms are 22.7 and 10.7 ms apart. So
+// each earlier arrival is carried forward by whole frames, which gives as many guesses at the next one.
+std::optional<Rhythm> fixed_schedule(std::span<const Nanoseconds> arrivals, Nanoseconds usual) {
+  std::size_t first = arrivals.size() - 1;  // After the latest dropped frame.
+  while (first > 0 && std::abs(arrivals[first] - arrivals[first - 1] - usual) <= usual / 2) --first;
+  arrivals = arrivals.subspan(first);
+  if (arrivals.size() < least_scheduled_arrivals) return std::nullopt;
+
+  const auto period = static_cast<Nanoseconds>(fitted_period(arrivals));
+  Intervals guesses;
+  Nanoseconds frames_ahead = std::ssize(arrivals);
+  for (const Nanoseconds arrival : arrivals) {
+    guesses.values[guesses.count++] = arrival + frames_ahead-- * period - arrivals.back();
+  }
+  std::optional<Rhythm> rhythm = steady_beat(guesses);
+  if (!rhythm) return std::nullopt;
+
+  // Hitches were left out above, so the mean is safe, and it is steadier than the median.
+  const Nanoseconds total = std::accumulate(guesses.values.begin(), guesses.values.end(), Nanoseconds{0});
+  rhythm->usual = std::clamp(total / std::ssize(arrivals), rhythm->earliest, rhythm->latest);
+  rhythm->period = period;
+  return rhythm;
+}
+
+Nanoseconds spread_of(const Rhythm& rhythm) { return rhythm.latest - rhythm.earliest; }
+
+// How long before the usual time to wake, so that the wait lasts `allowed` on average. That is a little less than
+// `allowed`, because a request that comes before the alarm does not make up for a late one. For requests that are
+// spread evenly, the excess is missed^2 / (2 * spread). It is doubled here, since the usual time is only an estimate.
+Nanoseconds affordable_head_start(const Rhythm& rhythm, Nanoseconds allowed) {
+  const auto missed = static_cast<double>(rhythm.usual - rhythm.earliest - allowed);
+  if (missed <= 0) return allowed;
+  const auto excess = static_cast<Nanoseconds>(missed * missed / static_cast<double>(spread_of(rhythm)));
+  return std::max(allowed - excess, allowed / 2);
+}
+
 }  // namespace
 
 std::optional<Rhythm> find_rhythm(std::span<const Nanoseconds> arrivals) {
@@ -80,9 +129,13 @@ std::optional<Rhythm> find_rhythm(std::span<const Nanoseconds> arrivals) {
   if (!rhythm || !agree(last, rhythm->usual)) {
     if (const Intervals streak = latest_streak(intervals); streak.count >= 2) return steady_beat(streak);
   }
+  if (!rhythm) return std::nullopt;
 
-  // A host that keeps to a fixed schedule follows a late request with an early one.
-  if (rhythm && last > rhythm->latest && last < 2 * rhythm->earliest) {
+  const std::optional<Rhythm> scheduled = fixed_schedule(arrivals, rhythm->usual);
+  if (scheduled && spread_of(*scheduled) < spread_of(*rhythm)) return scheduled;
+
+  // Where requests are otherwise steady, an unusually late one is often followed by an early one.
+  if (last > rhythm->latest && last < 2 * rhythm->earliest) {
     rhythm->earliest = std::min(rhythm->earliest, 2 * rhythm->usual - last);
   }
   return rhythm;
@@ -90,19 +143,20 @@ std::optional<Rhythm> find_rhythm(std::span<const Nanoseconds> arrivals) {
 
 std::optional<WakeWindow> next_window(const Rhythm& rhythm, Nanoseconds last_arrival, const WakeLimits& limits,
                                       Nanoseconds now) {
-  const auto allowed = static_cast<Nanoseconds>(static_cast<float>(rhythm.usual) * limits.allowance);
-  const Nanoseconds before = std::min(rhythm.usual - rhythm.earliest + limits.lead, allowed);
-  const Nanoseconds after = std::min(rhythm.latest - rhythm.usual + grace + rhythm.usual / 64, 2 * allowed);
-  for (int beat = 1; beat <= beats_before_parking; ++beat) {
-    const Nanoseconds due = last_arrival + beat * rhythm.usual;
-    if (now < due + after) return WakeWindow{due - before, due + after};
+  const auto allowed = static_cast<Nanoseconds>(static_cast<float>(rhythm.period) * limits.allowance);
+  const Nanoseconds wanted = rhythm.usual - rhythm.earliest + limits.lead;
+  const Nanoseconds before = std::min(wanted, affordable_head_start(rhythm, allowed));
+  const Nanoseconds after = std::min(rhythm.latest - rhythm.usual + grace + rhythm.period / 64, 2 * allowed);
+  for (int missed = 0; missed < beats_before_parking; ++missed) {
+    const Nanoseconds due = last_arrival + rhythm.usual + missed * rhythm.period;
+    if (now < due + after) return WakeWindow{.open = due - before, .due = due, .close = due + after};
   }
   return std::nullopt;
 }
 
 std::optional<WakeWindow> announced_window(Nanoseconds due, const WakeLimits& limits, Nanoseconds now) {
   if (now >= due + grace) return std::nullopt;
-  return WakeWindow{due - announced_earliness - limits.lead, due + grace};
+  return WakeWindow{.open = due - announced_earliness - limits.lead, .due = due, .close = due + grace};
 }
 
 }  // namespace jink::pool

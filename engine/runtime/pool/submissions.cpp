@@ -117,7 +117,7 @@ void jink_pool::run_submission(Submission& submission, std::span<std::byte> work
   jink_runner& runner = *submission.runner;
   const jink_model& model = runtime::model_of(runner);
   const RunCost cost = cost_of(model, runner.request.rows);
-  runtime::finish(runner, workspace);
+  runtime::finish(runner, workspace);  // The runner keeps the status.
   if (const std::size_t slot = slot_for(model); slot != no_slot && !warm_models.history(slot).joins_hot_loop()) {
     record(slot, submission.time, cost);
   }
@@ -157,16 +157,21 @@ jink_status jink_pool_submit(jink_pool* pool, jink_runner* runner, const jink_ru
   return JINK_OK;
 }
 
+jink_status jink_runner_result(const jink_runner* runner, jink_error* error) {
+  if (const jink_status status = runtime::check_idle(runner, error)) return status;
+  return runtime::outcome(*runner, error);
+}
+
 jink_status jink_pool_poll(jink_pool* pool, const jink_runner* runner) {
   if (!pool || !runner) return JINK_ERROR_ARGUMENT;
-  return pool->submissions.holds(*runner) ? JINK_PAUSED : JINK_OK;
+  return pool->submissions.holds(*runner) ? JINK_PAUSED : runtime::outcome(*runner, nullptr);
 }
 
 jink_status jink_pool_wait(jink_pool* pool, const jink_runner* runner) {
   if (!pool || !runner) return JINK_ERROR_ARGUMENT;
   while (true) {
     const std::uint32_t version = pool->submissions.version();
-    if (!pool->submissions.holds(*runner)) return JINK_OK;
+    if (!pool->submissions.holds(*runner)) return runtime::outcome(*runner, nullptr);
     if (Submission* submission = pool->submissions.take(runner)) {
       run_on_caller(*pool, *submission);
     } else {

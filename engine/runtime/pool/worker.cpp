@@ -24,6 +24,12 @@ constexpr Nanoseconds longest_answer = 500 * microsecond;
 // A pause shorter than this may lie between two steps of a split run, and is no time to warm.
 constexpr Nanoseconds pause_before_warming = 30 * microsecond;
 
+// After this many, a further run makes a cold model no faster.
+constexpr int full_warmup_runs = 3;
+
+// A run so short that a request can wait for it.
+constexpr float brief_run_cycles = 16'000;
+
 // A worker whose alarm is this near need not be woken to hear of a change.
 constexpr Nanoseconds imminent = platform::millisecond;
 
@@ -223,11 +229,7 @@ void Worker::wait_one_turn(Nanoseconds now, Nanoseconds idle) {
 void Worker::warm(std::size_t slot, Nanoseconds now) {
   state_ = WorkerState::warming;
   if (!has_work()) {
-    pool_.warm_models.with_model(slot, [&](const jink_model& model) {
-      const std::uint32_t rows = pool_.warm_models.history(slot).cost().batch_rows;
-      runtime::warm(model, rows, pool_.board.workspace(index_.index), &interrupted_);
-      if (!interrupted_ && index_.takes_handoffs(slot)) warm_handoff(model, rows);
-    });
+    pool_.warm_models.with_model(slot, [&](const jink_model& model) { warm_model(model, slot, now); });
     if (!interrupted_) {
       recent_buffers_[slot].prefetch();
       pacer_.note_warmed(slot, now, platform::now());
@@ -237,16 +239,35 @@ void Worker::warm(std::size_t slot, Nanoseconds now) {
   state_ = WorkerState::listening;
 }
 
-// Answers a made-up request. For a small model, the code around the steps costs as much when cold as the steps do.
-void Worker::warm_handoff(const jink_model& model, std::uint32_t rows) {
+// runtime::warm reads the weights and samples each step, and can be interrupted at any moment. That keeps a model warm,
+// but does not make a cold one hot. A cache keeps little of what is read only once, and the code around the steps, with
+// its branch history, is reached only by a real run. So a cold model also gets a few of those, while there is time.
+void Worker::warm_model(const jink_model& model, std::size_t slot, Nanoseconds start) {
+  const std::uint32_t rows = pool_.warm_models.history(slot).cost().batch_rows;
+  runtime::warm(model, rows, pool_.board.workspace(index_.index), &interrupted_);
+  if (!index_.takes_handoffs(slot)) return;
+
+  Nanoseconds last_start = start;
+  for (int runs = 0; runs < full_warmup_runs && !interrupted_ && !has_work(); ++runs) {
+    const Nanoseconds now = platform::now();
+    const Nanoseconds likely_end = now + (now - std::exchange(last_start, now));
+    if (!pacer_.wants_full_run(slot, start, likely_end)) return answer_made_up_request(model, rows, brief_run_cycles);
+    answer_made_up_request(model, rows, max_handoff_cycles);
+  }
+}
+
+// This cannot be interrupted, so a run that would take more than `most_cycles` is given no rows.
+void Worker::answer_made_up_request(const jink_model& model, std::uint32_t rows, float most_cycles) {
   const std::span<std::byte> workspace = pool_.board.workspace(index_.index);
   const auto half = static_cast<std::size_t>(round_up(workspace.size() / 2, JINK_ALIGNMENT));
-  auto made_up = runtime::make_stand_in(model, rows, workspace.subspan(half));
+  runtime::WarmupRunner made_up = runtime::make_warmup_runner(model, rows, most_cycles, workspace.subspan(half));
   if (made_up.runner == nullptr || interrupted_) return;
   made_up.run.executor = &pool_;
   HandoffRequest request{.runner = made_up.runner, .run = &made_up.run};
   RecentBuffers unused;
+  state_ = WorkerState::leading;  // Or the run would ask this very worker for help.
   run_and_reply(request, workspace.first(half), unused);
+  state_ = WorkerState::warming;
 }
 
 void Worker::sleep() {

@@ -66,7 +66,8 @@ class alignas(cache_line) Worker {
   void run_and_reply(HandoffRequest& request, std::span<std::byte> workspace, RecentBuffers& buffers);
   void wait_one_turn(Nanoseconds now, Nanoseconds idle);
   void warm(std::size_t slot, Nanoseconds now);
-  void warm_handoff(const jink_model& model, std::uint32_t rows);
+  void warm_model(const jink_model& model, std::size_t slot, Nanoseconds start);
+  void answer_made_up_request(const jink_model& model, std::uint32_t rows, float most_cycles);
   void sleep();
 
   // Shared with callers.

@@ -80,13 +80,14 @@ jink_status finish(jink_runner& runner, std::span<std::byte> offered = {}, jink_
 void warm(const jink_model& model, std::uint32_t batch_rows, std::span<std::byte> workspace,
           const std::atomic<bool>* stop = nullptr);
 
-// A runner and a run on made-up inputs, with which an executor can rehearse its own path. The run takes a few
-// microseconds at most: for a longer plan it has no rows. Both live in `memory`, and need no destroying.
-struct StandIn {
+// A runner and a run on made-up inputs, with which an executor can rehearse its own path. If it would take
+// more than `most_cycles`, the run has no rows. Both live in `memory`, and need no destroying.
+struct WarmupRunner {
   jink_runner* runner = nullptr;  // Null where `memory` is too small.
   jink_run run{};
 };
-StandIn make_stand_in(const jink_model& model, std::uint32_t batch_rows, std::span<std::byte> memory);
+WarmupRunner make_warmup_runner(const jink_model& model, std::uint32_t batch_rows, float most_cycles,
+                                std::span<std::byte> memory);
 
 enum class Watch : std::uint8_t { added, already, full };
 

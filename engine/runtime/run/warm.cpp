@@ -110,13 +110,14 @@ void warm(const jink_model& model, std::uint32_t batch_rows, std::span<std::byte
   rehearse(model, choice, workspace.data(), stop);
 }
 
-StandIn make_stand_in(const jink_model& model, std::uint32_t batch_rows, std::span<std::byte> memory) {
+WarmupRunner make_warmup_runner(const jink_model& model, std::uint32_t batch_rows, float most_cycles,
+                                std::span<std::byte> memory) {
   const auto lend = [](void* context, std::size_t size, std::size_t /*alignment*/) -> void* {
     const auto& room = *static_cast<const std::span<std::byte>*>(context);
     return size <= room.size() ? room.data() : nullptr;
   };
   const auto keep = [](void*, void*, std::size_t, std::size_t) {};
-  const bool is_short = model.catalog.holding(batch_rows).cycles <= short_plan_cycles;
+  const bool is_short = model.catalog.holding(batch_rows).cycles <= most_cycles;
   const std::uint32_t rows = is_short && takes_made_up_inputs(model) && model.lengths.empty() ? batch_rows : 0;
   const jink_runner_options options = {.allocator = {lend, keep, &memory}, .max_batch_rows = std::max(rows, 1U)};
   jink_runner* runner = nullptr;

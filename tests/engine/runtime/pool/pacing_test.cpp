@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "engine/runtime/pool/request_history.hpp"
 #include "tests/same_bits/dice.hpp"
@@ -92,6 +93,18 @@ TEST_CASE_FIXTURE(Timeline, "on a fixed schedule, the request after a late one i
   play(40, frame);
   CHECK(play(1, frame + millisecond).missed == 0);
   CHECK(play(1, frame - millisecond).missed == 0);
+}
+
+TEST_CASE_FIXTURE(Timeline, "with 8 to 14 ms of work in each frame, most requests are met within the allowance") {
+  Nanoseconds work = 0;
+  const auto gap = [&](int) {
+    const Nanoseconds earlier_work = std::exchange(work, dice.between(8 * millisecond, 14 * millisecond));
+    return frame - earlier_work + work;
+  };
+  play(32, gap);
+  const Outcome outcome = play(2000, gap);
+  CHECK(outcome.missed < 2000 * 27 / 100);
+  CHECK(outcome.awake < 0.122);
 }
 
 TEST_CASE_FIXTURE(Timeline, "a new rate is learnt in two requests") {

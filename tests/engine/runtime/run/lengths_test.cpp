@@ -220,6 +220,28 @@ TEST_CASE("a step that would stray at some lengths fails only the rows that reac
   CHECK_REFUSED(runner.run(LengthRows(2, 4).run, &error), JINK_ERROR_LENGTH, "row 1: step 9 (pick) cannot run");
 }
 
+TEST_CASE("a submitted run's failed row reaches its callback, poll and wait") {
+  const Loaded loaded(Made().write());
+  Runner runner = Runner::create(loaded.model);
+  LengthRows bad(2, 3);
+  std::ranges::fill(bad.ids, 99);
+  const auto note_status = [](void* status, jink_runner* finished) {
+    *static_cast<jink_status*>(status) = jink_runner_result(finished, nullptr);
+  };
+  for (const std::uint32_t threads : {1U, 2U}) {
+    Pool pool = Pool::create({.threads = threads});
+    jink_status seen = JINK_OK;
+    REQUIRE(pool.submit(runner, bad.run, note_status, &seen) == JINK_OK);
+    CHECK_REFUSED(pool.wait(runner, &error), JINK_ERROR_INDEX, "row 0");
+    CHECK(pool.poll(runner) == JINK_ERROR_INDEX);
+    CHECK(seen == JINK_ERROR_INDEX);
+
+    LengthRows good(2, 3);
+    REQUIRE(pool.submit(runner, good.run) == JINK_OK);
+    CHECK(pool.wait(runner) == JINK_OK);
+  }
+}
+
 TEST_CASE("an index check can be switched off for a row") {
   Made made;
   made.program.steps[Made::check].operands.push_back(Elements{graph::Space::input, Made::flags, graph::Type::boolean});

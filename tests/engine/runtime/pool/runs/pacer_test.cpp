@@ -56,9 +56,20 @@ TEST_CASE_FIXTURE(TwoModels, "a paced worker wakes for each model in turn, and t
 TEST_CASE_FIXTURE(TwoModels, "a worker that overslept wakes earlier") {
   pacer.review({}, start);
   const Nanoseconds alarm = pacer.next_review();
-  pacer.note_oversleep(400 * microsecond);
+  pacer.note_oversleep(900 * microsecond);
   pacer.review({}, start);
-  CHECK(pacer.next_review() == alarm - 400 * microsecond);
+  CHECK(pacer.next_review() < alarm);
+  CHECK(pacer.next_review() < 21 * frame - 900 * microsecond);
+}
+
+TEST_CASE_FIXTURE(TwoModels, "only a cold model gets full runs, and only while its request is not due") {
+  pacer.review({}, start);
+  const Nanoseconds alarm = pacer.next_review();
+  pacer.review({}, alarm);
+  CHECK(pacer.wants_full_run(0, alarm, alarm + 200 * microsecond));
+  CHECK_FALSE(pacer.wants_full_run(0, alarm, 21 * frame + microsecond));
+  pacer.note_warmed(0, alarm, alarm + 200 * microsecond);
+  CHECK_FALSE(pacer.wants_full_run(0, alarm + 300 * microsecond, alarm + 310 * microsecond));
 }
 
 TEST_CASE_FIXTURE(TwoModels, "spin keeps models warm at any time, and hybrid and block never") {
