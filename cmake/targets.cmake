@@ -51,6 +51,8 @@ function(jink_add_runtime_layer target)
     target_compile_definitions(${target} PRIVATE _HAS_EXCEPTIONS=0)
   else()
     target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-math-errno)
+    # A page downloads its code. Only the tuned instruction set asks for speed instead.
+    target_compile_options(${target} PRIVATE $<$<AND:$<BOOL:${JINK_WASM}>,$<CONFIG:Release>>:-Os>)
     # The asan preset leaves the rest unoptimized, as compiling it costs more than running it.
     target_compile_options(${target} PRIVATE $<$<CONFIG:Asan>:-O1>)
   endif()
@@ -72,7 +74,13 @@ if(NOT DEFINED JINK_CXX_LIBRARIES)
   list(REMOVE_ITEM JINK_CXX_LIBRARIES "" ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
 endif()
 
-find_package(Threads REQUIRED)
+# WebAssembly, from Emscripten or from Clang alone, is built with SIMD and without threads.
+if(EMSCRIPTEN OR CMAKE_SYSTEM_PROCESSOR STREQUAL wasm32)
+  set(JINK_WASM ON)
+  add_compile_options(-msimd128)
+else()
+  find_package(Threads REQUIRED)
+endif()
 if(NOT CMAKE_CROSSCOMPILING)
   find_package(TBB CONFIG QUIET)
 endif()

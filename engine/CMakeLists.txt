@@ -12,7 +12,8 @@ add_library(jink_runtime STATIC ${objects})
 add_library(jink::runtime ALIAS jink_runtime)
 set_target_properties(jink_runtime PROPERTIES LINKER_LANGUAGE CXX)
 target_include_directories(jink_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(jink_runtime PRIVATE Threads::Threads INTERFACE "$<$<LINK_LANGUAGE:C>:${JINK_CXX_LIBRARIES}>")
+target_link_libraries(jink_runtime PRIVATE $<TARGET_NAME_IF_EXISTS:Threads::Threads>
+                      INTERFACE "$<$<LINK_LANGUAGE:C>:${JINK_CXX_LIBRARIES}>")
 
 if(WIN32)
   target_link_libraries(jink_runtime PRIVATE synchronization)

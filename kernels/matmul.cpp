@@ -5,6 +5,7 @@
 #include "kernels/nest.hpp"
 #include "kernels/primitives.hpp"
 #include "kernels/tile_choice.hpp"
+#include "linalg/float_mode.hpp"
 #include "linalg/generic/compiler.hpp"
 
 namespace jink::kernels {
@@ -220,11 +221,12 @@ struct MatMul {
   }
 
   JINK_NOINLINE void run_sparse(const RowList& rows, std::byte* const* origin, int first, int last) const {
+    constexpr std::uint32_t nonzero_bits = linalg::flushes_denormals ? 0x7F800000 : 0x7FFFFFFF;
     std::uint16_t nonzeros[max_sparse_depth];
     int count = 0;
     for (int k = 0; k < depth; ++k) {
       nonzeros[count] = static_cast<std::uint16_t>(k);
-      count += (std::bit_cast<std::uint32_t>(rows.inputs[0][k]) & 0x7F800000) != 0;
+      count += (std::bit_cast<std::uint32_t>(rows.inputs[0][k]) & nonzero_bits) != 0;
     }
     while (first < last) {
       const int tile_panels = divide_up(last - first, divide_up(last - first, isa->sparse_panels));

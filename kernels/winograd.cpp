@@ -59,8 +59,8 @@ struct Patches {
     PatchJob job{{}, 0, 0, channels, nullptr, points[0].stride};
     for (std::uint32_t unit = begin; unit < std::min(end, call.rows * units_per_row); ++unit) {
       const auto line = static_cast<int>(unit % units_per_row);
-      for (Patch patch{unit / units_per_row, line / patches_down, line % patches_down, 0}; patch.x < patches_across;
-           ++patch.x) {
+      for (Patch patch{static_cast<std::ptrdiff_t>(unit / units_per_row), line / patches_down, line % patches_down, 0};
+           patch.x < patches_across; ++patch.x) {
         job.height = std::min(span, height - static_cast<int>(patch.y) * size);
         job.width = std::min(span, width - static_cast<int>(patch.x) * size);
         job.points = reinterpret_cast<float*>(call.data[point_operand] + patch.row * call.row_stride[point_operand]) +

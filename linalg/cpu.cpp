@@ -30,10 +30,16 @@ const Isa* find_with([[maybe_unused]] const Features& cpu, IsaId id) {
 #if defined(JINK_HAS_NEON)
   if (id == IsaId::neon) return &neon_isa;
 #endif
+#if defined(JINK_HAS_WASM)
+  if (id == IsaId::wasm && cpu.fma) return &wasm_isa;
+#endif
 #if defined(JINK_HAS_PORTABLE_FMA)
   if (id == IsaId::portable && cpu.fma) return &portable_fma_isa;
 #endif
-  return id == IsaId::portable ? &portable_isa : nullptr;
+#if !defined(JINK_LACKS_PORTABLE)
+  if (id == IsaId::portable) return &portable_isa;
+#endif
+  return nullptr;
 }
 
 Facts find_facts() {
@@ -60,7 +66,7 @@ Facts known_facts() {
 }  // namespace
 
 const char* name_of(IsaId id) {
-  static constexpr const char* names[] = {"portable", "avx2", "avx512", "neon"};
+  static constexpr const char* names[] = {"portable", "avx2", "avx512", "neon", "wasm"};
   return names[static_cast<int>(id)];
 }
 
@@ -71,7 +77,7 @@ IsaChoice choose_isa() {
   const auto offer = [&](IsaId id, const char* reason) { return IsaChoice{find_with(facts.features, id), id, reason}; };
   if (facts.preference == Preference::avx2)
     return offer(IsaId::avx2, "a timed layer was not clearly faster with AVX-512 on this core");
-  for (const IsaId id : {IsaId::avx512, IsaId::avx2, IsaId::neon}) {
+  for (const IsaId id : {IsaId::avx512, IsaId::avx2, IsaId::neon, IsaId::wasm}) {
     const IsaChoice choice = offer(id, "the widest vectors that both this CPU and this build have");
     if (choice.isa != nullptr) return choice;
   }

@@ -8,8 +8,8 @@ namespace jink::linalg {
 
 struct Isa;
 
-enum class IsaId : std::uint8_t { portable, avx2, avx512, neon };
-inline constexpr IsaId all_isas[] = {IsaId::portable, IsaId::avx2, IsaId::avx512, IsaId::neon};
+enum class IsaId : std::uint8_t { portable, avx2, avx512, neon, wasm };
+inline constexpr IsaId all_isas[] = {IsaId::portable, IsaId::avx2, IsaId::avx512, IsaId::neon, IsaId::wasm};
 
 const char* name_of(IsaId id);
 
@@ -22,7 +22,8 @@ struct IsaChoice {
   const char* reason;
 };
 
-// The fastest table that this CPU can run. The first call may take some tens of microseconds to find out.
+// The fastest table that this CPU can run. The first call may take some tens of microseconds to find out. The table is
+// null only in a WebAssembly build that leaves the portable path out.
 IsaChoice choose_isa();
 
 // XXH3's 64-bit hash: the same value from every table, at that table's speed.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <string_view>
 
@@ -9,6 +10,10 @@
 #include <intrin.h>
 #elif defined(__x86_64__)
 #include <cpuid.h>
+#endif
+
+#if defined(__APPLE__)
+#include <sys/sysctl.h>
 #endif
 
 namespace jink::linalg {
@@ -32,13 +37,31 @@ Leaf read_leaf(std::uint32_t number) {
 }
 
 // XCR0: which registers the operating system saves when it switches threads.
-std::uint64_t read_saved_state() {
+std::uint64_t read_xcr0() {
 #if defined(_MSC_VER) && !defined(__clang__)
   return _xgetbv(0);
 #else
   std::uint32_t low = 0;
   __asm__ volatile("xgetbv" : "=a"(low) : "c"(0) : "edx");
   return low;
+#endif
+}
+
+// macOS leaves AVX-512 out of XCR0 until a thread first uses it, so the kernel is asked. Before macOS 13, which is
+// Darwin 22, some versions lose the mask registers in a signal handler.
+std::uint64_t read_saved_state() {
+#if defined(__APPLE__)
+  constexpr std::uint64_t avx512_state = 0xE0;
+  int enabled = 0;
+  std::array<char, 32> darwin{};
+  std::size_t size = sizeof enabled;
+  sysctlbyname("hw.optional.avx512f", &enabled, &size, nullptr, 0);
+  size = darwin.size() - 1;
+  sysctlbyname("kern.osrelease", darwin.data(), &size, nullptr, 0);
+  const bool usable = enabled != 0 && std::strtol(darwin.data(), nullptr, 10) >= 22;
+  return (read_xcr0() & ~avx512_state) | (usable ? avx512_state : 0);
+#else
+  return read_xcr0();
 #endif
 }
 
@@ -77,12 +100,26 @@ std::array<char, 64> cpu_name() {
   return name;
 }
 
+#elif defined(__wasm__)
+
+Features read_features() {
+#if defined(JINK_HAS_WASM)
+  return {.fma = relaxed_multiply_add_is_fused()};
 #else
+  return {};
+#endif
+}
+
+std::array<char, 64> cpu_name() { return {"WebAssembly"}; }
+
+#elif defined(__aarch64__) || defined(_M_ARM64)
 
 Features read_features() { return {.fma = true, .neon = true}; }
 
 std::array<char, 64> cpu_name() { return {"64-bit Arm"}; }
 
+#else
+#error "Jink cannot find the features of this architecture: see docs/platforms.md"
 #endif
 
 }  // namespace jink::linalg

@@ -18,6 +18,9 @@ struct Features {
 
 Features read_features();
 
+// Only in a WebAssembly build with relaxed SIMD, which leaves this to the browser and its CPU.
+bool relaxed_multiply_add_is_fused();
+
 // Terminated.
 std::array<char, 64> cpu_name();
 

@@ -34,6 +34,14 @@ std::uint64_t read_mode() {
 void write_mode(std::uint64_t mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode) : "memory"); }
 #endif
 
+#elif defined(__wasm__)
+
+// There is one mode, which rounds to nearest and has no traps.
+constexpr std::uint64_t jink_mode = 0;
+constexpr std::uint64_t status_bits = 0;
+std::uint64_t read_mode() { return jink_mode; }
+void write_mode(std::uint64_t /*mode*/) {}
+
 #else
 #error "Jink needs a way to flush denormals on this architecture: see docs/platforms.md"
 #endif

@@ -210,5 +210,6 @@ extern const Isa portable_fma_isa;
 extern const Isa avx2_isa;
 extern const Isa avx512_isa;
 extern const Isa neon_isa;
+extern const Isa wasm_isa;
 
 }  // namespace jink::linalg

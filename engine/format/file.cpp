@@ -64,11 +64,12 @@ jink_status fail_limit(jink_error* error, const char* what, std::uint64_t value,
 
 jink_load_limits resolve(const jink_load_limits& limits) {
   const auto choose = [](std::uint64_t given, std::uint64_t usual, std::uint64_t most) {
-    return given ? std::min(given, most) : usual;
+    return std::min(given ? given : usual, most);
   };
+  constexpr auto addressable = std::min<std::uint64_t>(most_bytes, PTRDIFF_MAX / 2);  // 1 GiB in WebAssembly.
   return {
-      .file_bytes = choose(limits.file_bytes, std::uint64_t{4} << 30, most_bytes),
-      .arena_bytes = choose(limits.arena_bytes, std::uint64_t{4} << 30, most_bytes),
+      .file_bytes = choose(limits.file_bytes, std::uint64_t{4} << 30, addressable),
+      .arena_bytes = choose(limits.arena_bytes, std::uint64_t{4} << 30, addressable),
       .steps = choose(limits.steps, 1'000'000, INT32_MAX),
       .repeat_count = choose(limits.repeat_count, 1 << 20, INT32_MAX),
       .work = choose(limits.work, std::uint64_t{1} << 44, std::uint64_t{1} << 52),

@@ -1,6 +1,8 @@
 # The only code that reaches the operating system. A port names its own sources in JINK_PLATFORM_FOLDERS.
 if(NOT JINK_PLATFORM_FOLDERS)
-  if(WIN32)
+  if(JINK_WASM)
+    set(JINK_PLATFORM_FOLDERS web)
+  elseif(WIN32)
     set(JINK_PLATFORM_FOLDERS windows)
   elseif(APPLE)
     set(JINK_PLATFORM_FOLDERS posix macos)

@@ -11,7 +11,7 @@ namespace {
 
 // A block that fills half of a huge page or more is given whole ones, where the system has them.
 std::size_t alignment_for(std::size_t size, std::size_t least) {
-  return size >= platform::huge_page_bytes / 2 ? platform::huge_page_bytes : least;
+  return platform::has_huge_pages && size >= platform::huge_page_bytes / 2 ? platform::huge_page_bytes : least;
 }
 
 void* allocate_on_heap(void* /*context*/, std::size_t size, std::size_t least_alignment) {

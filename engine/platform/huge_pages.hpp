@@ -9,6 +9,12 @@
 
 namespace jink::platform {
 
+#if defined(MADV_HUGEPAGE)
+inline constexpr bool has_huge_pages = true;
+#else
+inline constexpr bool has_huge_pages = false;
+#endif
+
 inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
 // A hint, which only Linux takes. Walking an image then misses the address-translation cache far less often.

@@ -7,7 +7,7 @@ namespace jink::runtime {
 jink_status choose_isa(jink_isa wanted, linalg::IsaChoice& choice, jink_error* error) {
   if (wanted == JINK_ISA_BEST) {
     choice = linalg::choose_isa();
-    return JINK_OK;
+    return choice.isa ? JINK_OK : fail(error, JINK_ERROR_UNSUPPORTED, {choice.reason});
   }
   for (const linalg::IsaId id : linalg::all_isas) {
     if (to_public(id) != wanted) continue;

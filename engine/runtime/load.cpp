@@ -8,6 +8,7 @@
 #include "engine/runtime/isa.hpp"
 #include "engine/runtime/model.hpp"
 #include "engine/runtime/plan/prepare.hpp"
+#include "linalg/float_mode.hpp"
 
 namespace jink::runtime {
 namespace {
@@ -148,7 +149,8 @@ jink_status read_bindings(jink_model& model, jink_error* error) {
 }
 
 void describe_whole(jink_model& model, const format::File& file, const plan::Totals& totals) {
-  const std::uint64_t identity[] = {file.header.structure_checksum, arithmetic_version};
+  const std::uint64_t arithmetic = linalg::flushes_denormals ? arithmetic_version : ~std::uint64_t{arithmetic_version};
+  const std::uint64_t identity[] = {file.header.structure_checksum, arithmetic};
   jink_model_info& info = model.info;
   info.input_count = model.input_count;
   info.output_count = model.ports.size() - model.input_count;

@@ -108,7 +108,9 @@ JINK_INLINE V log(V x) {
                          1.4181177e-01F, -1.3244629e-01F, 1.290879e-01F, -7.6233946e-02F);
   const V ordinary = fma(n, ln2_high, fma(f * f, p, fma(n, ln2_low, f)));
   const V infinity = V::from_bits(infinity_bits);
-  return where(0.0F < x, where(x < infinity, ordinary, x), where(x == 0.0F, -infinity, V::from_bits(nan_bits)));
+  constexpr float least_normal = 0x1p-126F;  // A denormal counts as zero, also where the target does not flush it.
+  return where(least_normal <= x, where(x < infinity, ordinary, x),
+               where(abs(x) < least_normal, -infinity, V::from_bits(nan_bits)));
 }
 
 template <class V>

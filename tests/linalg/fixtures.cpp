@@ -1,7 +1,7 @@
 #include "tests/linalg/fixtures.hpp"
 
 #if defined(_WIN32)
-#include <windows.h>
+#include "engine/platform/windows/system.hpp"
 #else
 #include <sys/mman.h>
 #endif

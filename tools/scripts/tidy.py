@@ -22,7 +22,13 @@ SETTINGS = ROOT / ".clang-tidy"
 NEED_PEERS = (ROOT / "bench/peers/engines", ROOT / "bench/peers/libraries")
 
 # Sources for another system than this one, by a word in their path. Zig's package supplies that system's headers.
-FOREIGN_TARGETS = {"neon": "aarch64-linux-gnu", "windows": "x86_64-windows-gnu", "macos": "aarch64-macos"}
+FOREIGN_TARGETS = {
+    "neon": "aarch64-linux-gnu",
+    "windows": "x86_64-windows-gnu",
+    "macos": "aarch64-macos",
+    "wasm": "wasm32-wasi",
+    "web": "wasm32-wasi",
+}
 
 
 @functools.cache
@@ -34,6 +40,8 @@ def flags_for_target(target: str) -> list[str]:
     words = shlex.split(next(line for line in report.splitlines() if '"-cc1"' in line))
     pairs = list(itertools.pairwise(words))
     flags = [option + value for option, value in pairs if option in ("-isystem", "-D")]
+    if target.startswith("wasm"):
+        flags += ["-msimd128", "-mrelaxed-simd", "-fno-exceptions"]
     return [f"--target={dict(pairs)['-triple']}", "-nostdinc", *flags, "-idirafter/usr/include"]
 
 

@@ -93,10 +93,11 @@ typedef enum jink_isa JINK_ENUM_BASE {
   JINK_ISA_PORTABLE = 1,
   JINK_ISA_AVX2 = 2,
   JINK_ISA_AVX512 = 3,
-  JINK_ISA_NEON = 4
+  JINK_ISA_NEON = 4,
+  JINK_ISA_WASM = 5 /* WebAssembly's relaxed SIMD, where its multiply-add is fused. */
 } jink_isa;
 
-/* "best", "portable", "avx2", "avx512" or "neon". Null for any other value. */
+/* "best", "portable", "avx2", "avx512", "neon" or "wasm". Null for any other value. */
 JINK_API const char* jink_isa_name(jink_isa isa);
 
 /* Whether this build holds the instruction set and this CPU can run it. */
