@@ -2,6 +2,7 @@
 
 #include "engine/text/path.hpp"
 #include "tests/tools/workspace.hpp"
+#include "tools/program/mended_command.hpp"
 
 namespace jink::test {
 namespace {
@@ -89,6 +90,23 @@ TEST_CASE("shapes, frozen inputs, state and inner outputs reach the cooked file"
   folder.write_arrays("in.npz", {make_array("x", {1, 2}, {1, 2})});
   CHECK_HOLDS(folder.call("jink run m.jink --input in.npz --save out.npz").err, "starts at zero");
   CHECK(folder.read_arrays("out.npz") == Arrays{make_array("y", {1, 2}, {-3, -6}), make_array("next", {1, 2}, {1, 2})});
+}
+
+TEST_CASE("a refusal that flags can mend ends with the whole command line") {
+  const Workspace folder;
+  folder.write_model("my m.onnx", "g (float[N, time] x) => (float[N, time] y) { y = Relu(x) }");
+  const std::string errors = folder.refuse(R"(cook "my m.onnx" -q)");
+  const std::size_t last_line = errors.rfind("    cook ");
+  REQUIRE(last_line != std::string::npos);
+  CHECK_HOLDS(errors.substr(last_line), " -q --dim time=");
+  CHECK(errors.substr(errors.find(" -q ", last_line)).find("SIZE") == std::string::npos);
+
+  const tools::Remedy remedies[] = {{"--dim", "t", "8"}, {"--bound", "", "9"}};
+  CHECK(tools::mended_command({"cook", "--dim", "t=1..8", "--dim", "tt=2", "--bound=1", "--", "-m"}, remedies) ==
+        "cook --dim tt=2 --dim t=8 --bound 9 -- -m");
+#ifndef _WIN32
+  CHECK(tools::mended_command({"cook", "it's $x"}, {}) == R"(cook 'it'\''s $x')");
+#endif
 }
 
 TEST_CASE("smaller weights report their error, and fail past the limit") {

@@ -13,6 +13,19 @@
 namespace jink::tools {
 namespace {
 
+Failure failure_of(const jink_cook_failure& reported) {
+  Failure failure(reported.message);
+  for (const jink_cook_remedy& remedy : std::span(reported.remedies, reported.remedy_count)) {
+    const std::string_view option = remedy.option;
+    const char* const unknown = option == "shape"                         ? "N,SIZE"
+                                : option == "freeze" || option == "limit" ? "VALUE"
+                                                                          : "SIZE";
+    failure.remedies.push_back(
+        {.flag = fmt::format("--{}", option), .name = remedy.name, .value = *remedy.value ? remedy.value : unknown});
+  }
+  return failure;
+}
+
 // The API's view of a recipe, which must outlive it.
 class ApiOptions {
  public:
@@ -41,8 +54,10 @@ class ApiOptions {
     point_at(outputs_, options_.outputs, options_.output_count);
     point_at(states_, options_.states, options_.state_count);
     point_at(noise_, options_.noise, options_.noise_count);
-    options_.explain = [](void* text, const char* message) { *static_cast<std::string*>(text) = message; };
-    options_.explain_context = &explanation_;
+    options_.on_failure = [](void* kept, const jink_cook_failure* failure) {
+      *static_cast<std::optional<Failure>*>(kept) = failure_of(*failure);
+    };
+    options_.explain_context = &failure_;
   }
   ApiOptions(const ApiOptions&) = delete;
   ApiOptions& operator=(const ApiOptions&) = delete;
@@ -51,7 +66,7 @@ class ApiOptions {
   Cooked cook(Call call) {
     jink_error error;
     Cooked cooked = call(options_, &error);
-    if (!cooked) throw Failure(explanation_.empty() ? error.message : explanation_);
+    if (!cooked) throw failure_.value_or(Failure(error.message));
     return cooked;
   }
 
@@ -83,7 +98,7 @@ class ApiOptions {
   std::vector<const char*> outputs_;
   std::vector<jink_cook_state> states_;
   std::vector<const char*> noise_;
-  std::string explanation_;
+  std::optional<Failure> failure_;
 };
 
 constexpr std::int64_t largest_size = 0x7fff'ffff;

@@ -13,6 +13,7 @@
 
 #include "jink/base.h"
 #include "tools/program/console.hpp"
+#include "tools/program/mended_command.hpp"
 #include "tools/text/escape.hpp"
 #include "tools/text/failure.hpp"
 
@@ -98,6 +99,13 @@ int run_program(const std::string& name, const std::string& help, int argc, char
   } catch (const CLI::ParseError& error) {
     note(fmt::format("{}: {} (see --help)", name, error.what()));
     return usage_status;
+  } catch (const Failure& failure) {
+    note(fmt::format("{}: {}", name, failure.what()));
+    if (!failure.remedies.empty()) {
+      std::vector<std::string> words = utf8_arguments(argc, argv);
+      words.insert(words.begin(), name);
+      note("    " + mended_command(std::move(words), failure.remedies));
+    }
   } catch (const std::bad_alloc&) {
     note(name + ": out of memory");
   } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstddef>
 
 #include "engine/text/utf8.hpp"
@@ -68,6 +69,21 @@ std::string escape_csv(std::string_view text) {
 std::string escape_markdown(std::string_view text) { return with_prefix_before(printable(text), "\\|<>[]`*&", '\\'); }
 
 std::string escape_dot(std::string_view text) { return with_prefix_before(printable(text), "\\\"", '\\'); }
+
+std::string escape_shell(std::string_view word) {
+  const auto is_plain = [](char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+           std::string_view("0123456789_-+=.,/:").find(letter) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+#ifdef _WIN32
+  return fmt::format("\"{}\"", with_prefix_before(printable(word), "\"", '"'));
+#else
+  std::string quoted = "'";
+  for (const char letter : printable(word)) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + '\'';
+#endif
+}
 
 std::string escape_make(std::string_view path) {
   return with_prefix_before(with_prefix_before(path, " #:", '\\'), "$", '$');

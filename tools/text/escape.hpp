@@ -27,6 +27,9 @@ std::string escape_markdown(std::string_view text);
 // Inside a quoted label of Graphviz's DOT language.
 std::string escape_dot(std::string_view text);
 
+// One word of a command line, for this system's shell.
+std::string escape_shell(std::string_view word);
+
 // A path in a Make rule, as Make and Ninja read a depfile.
 std::string escape_make(std::string_view path);
 

@@ -61,6 +61,7 @@ std::vector<jink_cook_remedy> remedies_of(const graph::Error& problem) {
   for (const graph::Remedy& remedy : problem.remedies) {
     remedies.push_back({.option = remedy.option.c_str(), .name = remedy.name.c_str(), .value = remedy.value.c_str()});
   }
+  if (!remedies.empty()) return remedies;  // What follows would be another way out, not a part of this one.
   for (const std::string& input : problem.inputs_to_freeze) {
     remedies.push_back({.option = "freeze", .name = input.c_str(), .value = ""});
   }
