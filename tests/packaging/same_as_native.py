@@ -77,6 +77,7 @@ def main() -> int:
     parser.add_argument("native", help="such as build/bin/{}")
     parser.add_argument("packaged", help="such as 'wine unpacked/bin/{}.exe'")
     parser.add_argument("folders", nargs="*", type=Path, help="searched for case.json")
+    parser.add_argument("--node-tests", type=Path, help="the folder of ONNX's node tests, to take on random inputs")
     arguments = parser.parse_args()
 
     ran = failed = 0
@@ -85,6 +86,8 @@ def main() -> int:
         policy = shutil.copy(ROOT / "examples/shoal/policy.onnx", folder / "banc de poissons é.onnx")
         files = [file for top in arguments.folders for file in sorted(top.resolve().rglob("case.json"))]
         cases = [Case(Path(policy), [], []), *map(read_case, files)]
+        if arguments.node_tests:
+            cases += [Case(model, [], []) for model in sorted(arguments.node_tests.glob("*/model.onnx"))]
         for case in cases:
             native = cook_and_run(arguments.native, case, folder)
             ran += not native.refusal

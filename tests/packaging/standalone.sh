@@ -9,13 +9,13 @@ unpack_package() {
   mv jink-* unpacked
 }
 
-# same_as_native COMMAND: COMMAND starts a packaged program, with {} for its name.
+# same_as_native COMMAND [OPTION...]: COMMAND starts a packaged program, with {} for its name.
 same_as_native() {
   (cd "$root" && build_release jink_cook_program jink_program)
   need_python numpy numpy
   local models=()
   [[ ! -d $root/../shared/models ]] || models=("$root/../shared/models")
-  python "$root/tests/packaging/same_as_native.py" "'$root/build/bin/{}'" "$1" "${models[@]}"
+  python "$root/tests/packaging/same_as_native.py" "'$root/build/bin/{}'" "$1" "${models[@]}" "${@:2}"
 }
 
 # Makes ./old, a root that holds nothing but the C library of CentOS 7, glibc 2.17, and the sample policy.
@@ -31,7 +31,7 @@ in_old_root() { as_root chroot --userspec="$(id -u):$(id -g)" old "$@"; }
 
 linux_archive() {
   unpack_package linux-x64
-  same_as_native "unpacked/bin/{}"
+  same_as_native "unpacked/bin/{}" --node-tests /usr/share/libonnx-testdata/data/node
   check_host -DCMAKE_PREFIX_PATH="$PWD/unpacked" -DJINK_COMPONENTS=
 
   make_old_root

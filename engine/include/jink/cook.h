@@ -1,5 +1,5 @@
-/* Cooking: from an ONNX or NNEF model to the bytes that jink_model_load takes. It is in the library jink::cook, for
- * tools and editors, and follows the rules in jink/base.h. Any number of threads may cook at once.
+/* Cooking: from an ONNX or NNEF model to the bytes that jink_model_load takes. It is in the libraries jink::cook and
+ * jink::cook_shared, for tools and editors. It follows the rules in jink/base.h. No exception leaves these functions, and any number of threads may cook at once.
  *
  *     jink_cooked* cooked;
  *     if (jink_cook_file("policy.onnx", NULL, &cooked, &error)) return fail(error.message);
@@ -21,7 +21,7 @@ extern "C" {
 /* The extent that marks the batch axis. */
 #define JINK_BATCH (-1)
 
-/* Fixes an input's open dimensions. In an input with no such entry, an open leading dimension is the batch. */
+/* An input's whole shape, for a model that leaves sizes open. Without one, an open leading dimension is the batch. */
 typedef struct jink_cook_shape {
   const char* input;
   const int64_t* extents;
@@ -56,7 +56,7 @@ typedef struct jink_cook_value {
   size_t size;
 } jink_cook_value;
 
-/* The output is the input's next value. */
+/* Recurrent state: what one run writes to `output` is what the next run reads from `input`. */
 typedef struct jink_cook_state {
   const char* output;
   const char* input;
@@ -71,7 +71,7 @@ typedef enum jink_weights JINK_ENUM_BASE {
 
 typedef enum jink_target JINK_ENUM_BASE { JINK_TARGET_JINK = 0, JINK_TARGET_NNEF = 1 } jink_target;
 
-/* What a source may ask for. 0 stands for the default. */
+/* How large a model may be. Past a limit the cook fails with JINK_ERROR_LIMIT. 0 stands for the default. */
 typedef struct jink_cook_limits {
   uint64_t file_bytes;   /* Of each file, and of what an archive expands to: 2 GiB. */
   uint64_t tensor_bytes; /* 1 GiB. */
@@ -103,12 +103,12 @@ typedef struct jink_cook_failure {
   jink_status status;
   const char* message; /* The whole of it, which may have several lines. */
   const char* node;    /* The name of the source's node. Empty if it has none, or if no one node is at fault. */
-  const jink_cook_remedy* remedies; /* Apply all of them. */
+  const jink_cook_remedy* remedies; /* Meant to be applied together. There may be none. */
   size_t remedy_count;
 } jink_cook_failure;
 
 typedef struct jink_cook_options {
-  /* The row counts that the file names for its plans: 1, 2, 4 and 8 by default. */
+  /* The batch sizes that a load makes plans for: 1, 2, 4 and 8 by default. A run may still have any number of rows. */
   const uint32_t* plan_rows;
   size_t plan_count;
 
@@ -135,7 +135,7 @@ typedef struct jink_cook_options {
   const char* const* noise;
   size_t noise_count;
 
-  /* Without it, a model cooked from a path finds its other files in its own folder and below. */
+  /* Optional. Without it, jink_cook_file looks for a model's other files in the model's folder and below. */
   jink_resolver resolver;
 
   /* Called on failure with the whole message, which may be longer than a jink_error holds. */
@@ -187,7 +187,7 @@ JINK_API jink_status jink_cook(const void* bytes, size_t size, const jink_cook_o
 
 JINK_API void jink_cooked_destroy(jink_cooked* cooked);
 
-/* It lives as long as its jink_cooked. Later releases add fields at the end. */
+/* Describes a result. All that it points to lasts as long as the jink_cooked. Later releases add fields at the end. */
 typedef struct jink_cooked_info {
   const void* bytes; /* The cooked file, aligned to JINK_ALIGNMENT. For NNEF, a tar. */
   size_t size;
