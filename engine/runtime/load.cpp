@@ -132,6 +132,7 @@ jink_status read_bindings(jink_model& model, jink_error* error) {
     std::size_t& output = model.tensors[state.input()].state_partner;
     std::size_t& input = model.tensors[model.input_count + state.output()].state_partner;
     if (input != JINK_NONE || output != JINK_NONE) return format::fail_damaged(error, "a state is paired twice");
+    model.ports[state.input()].is_state = model.ports[model.input_count + state.output()].is_state = true;
     output = state.output();
     input = state.input();
   }

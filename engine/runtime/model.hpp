@@ -29,6 +29,7 @@ struct Port {
   std::uint8_t misalignment;  // The address bits that must be clear.
   bool shared;                // JINK_BATCHING_NONE.
   bool noise;
+  bool is_state;
   bool kept;  // It has no spare place.
 };
 

@@ -62,6 +62,28 @@ jink_status fail_buffer(const jink_model& model, std::size_t index, const Fit& f
               {index < model.input_count ? "input '" : "output '", tensor.name, "' ", what});
 }
 
+// A step may write an output before another has read an input, so only a state pair may share memory. Rows may
+// interleave, as fields of one struct do, so this looks at the first of each. State outputs, which may be hundreds, are
+// left out to keep it cheap.
+jink_status check_apart(const jink_runner& runner, jink_error* error) {
+  const Request& request = runner.request;
+  const jink_model& model = *request.model;
+  const auto address = [&](std::size_t port) { return reinterpret_cast<std::uintptr_t>(runner.buffers[port].base); };
+  for (std::size_t output = model.input_count; output < model.ports.size(); ++output) {
+    if (address(output) == 0 || model.ports[output].is_state) continue;
+    for (std::size_t input = 0; input < model.input_count; ++input) {
+      if (address(input) == 0 || address(input) >= address(output) + request.port_bytes(output) ||
+          address(output) >= address(input) + request.port_bytes(input)) {
+        continue;
+      }
+      return fail(error, JINK_ERROR_ARGUMENT,
+                  {"output '", model.tensors[output].name, "' overlaps input '", model.tensors[input].name,
+                   "', and only state may share a buffer: cook with --state, or give each its own"});
+    }
+  }
+  return JINK_OK;
+}
+
 jink_status place_buffers(jink_runner& runner, const jink_run& run, jink_error* error) {
   Request& request = runner.request;
   const jink_model& model = *request.model;
@@ -73,6 +95,7 @@ jink_status place_buffers(jink_runner& runner, const jink_run& run, jink_error* 
 
   for (std::size_t port = 0; port < run.input_count; ++port) {
     const Fit fit = fit_of(port, run.inputs[port]);
+    runner.buffers_are_apart &= fit.buffer.data == runner.buffers[port].base;
     const Misfit misfit = place_buffer(fit, runner.buffers[port]);
     if (misfit == Misfit::none) [[likely]]
       continue;
@@ -83,14 +106,19 @@ jink_status place_buffers(jink_runner& runner, const jink_run& run, jink_error* 
   for (std::size_t output = 0, port = run.input_count; output < run.output_count; ++output, ++port) {
     const Fit fit = fit_of(port, {run.outputs[output].data, run.outputs[output].size, run.outputs[output].row_stride});
     Place& place = runner.buffers[port];
+    runner.buffers_are_apart &= fit.buffer.data == place.base;
     Misfit misfit = place_buffer(fit, place);
     if (place.base && place.row_stride == 0) [[unlikely]] {
       request.shares_outputs = true;
-      if (model.tensors[port].state_partner != JINK_NONE) misfit = Misfit::shared_state;
+      if (fit.port.is_state) misfit = Misfit::shared_state;
     }
     if (misfit == Misfit::none || (misfit == Misfit::missing && !fit.port.kept)) continue;
     return fail_buffer(model, port, fit, misfit, error);
   }
+
+  if (runner.buffers_are_apart) return JINK_OK;
+  if (const jink_status status = check_apart(runner, error)) return status;
+  runner.buffers_are_apart = !model.has_lengths;
   return JINK_OK;
 }
 

@@ -23,6 +23,7 @@ struct jink_runner {
   jink::runtime::Phase phase = jink::runtime::Phase::idle;
   jink::runtime::Request request;
   std::span<jink::runtime::Place> buffers;
+  bool buffers_are_apart = false;  // Whether that is known of these very addresses, from the last run.
   std::byte* workspace = nullptr;
   std::uint64_t runs = 0;  // The default tick.
   jink::plan::Planner planner;

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "tests/engine/format/programs.hpp"
 #include "tests/support/samples/refusal.hpp"
 #include "tests/support/samples/rows.hpp"
 #include "tests/support/samples/samples.hpp"
@@ -85,6 +86,20 @@ TEST_CASE("wrong options are named") {
   CHECK(jink_type_size(jink_type{-1}) == 0);
   CHECK(jink_isa_name(jink_isa{5}) == nullptr);
   CHECK(std::string(jink_status_text(jink_status{99})) == "unknown status");
+}
+
+TEST_CASE("an output that is not state may lie beside an input, but not in it") {
+  const Loaded loaded(HandMade().write());
+  Runner runner = Runner::create(loaded.model);
+  std::vector<float> memory(24), z(4);
+  const auto run_with_y_at = [&](std::size_t first, jink_error* error) {
+    const std::span all(memory);
+    return runner.run(1, {input(all.first(12))}, {output(all.subspan(first, 12)), output(z)}, error);
+  };
+  CHECK(run_with_y_at(12, nullptr) == JINK_OK);
+  CHECK_REFUSED(run_with_y_at(11, &error), JINK_ERROR_ARGUMENT, "output 'y' overlaps input 'x'");
+  CHECK_REFUSED(run_with_y_at(11, &error), JINK_ERROR_ARGUMENT, "overlaps");
+  CHECK_REFUSED(run_with_y_at(0, &error), JINK_ERROR_ARGUMENT, "overlaps");
 }
 
 TEST_CASE("a run with wrong buffers says what was expected, and writes nothing") {
