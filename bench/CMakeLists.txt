@@ -1,5 +1,6 @@
 add_subdirectory(tiles)
 add_subdirectory(peers)
+add_subdirectory(lengths)
 if(JINK_BUILD_COOK)
   add_subdirectory(agents)
 endif()
