@@ -3,15 +3,16 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._cook import Source, cook
-from ._tensor import Array, Tensor, as_array, describe, find, from_rows, to_rows
+from ._tensor import Array, Tensor, as_array, describe, find, from_rows, place_output, to_rows
 
 
 def cooked_bytes(source: Source) -> bytes:
@@ -20,6 +21,17 @@ def cooked_bytes(source: Source) -> bytes:
         return source if _native.is_cooked(np.frombuffer(source, np.uint8)) else cook(source)
     path = Path(source)
     return path.read_bytes() if path.is_file() and _native.is_cooked(np.fromfile(path, np.uint8, 8)) else cook(path)
+
+
+@dataclass(frozen=True)
+class Length:
+    """A size that changes from run to run, within bounds."""
+
+    name: str
+    min: int
+    max: int
+    computed: bool
+    """Whether the model finds it. Otherwise the shapes of the inputs give it."""
 
 
 class Model:
@@ -49,6 +61,15 @@ class Model:
         """The outputs, in the model's order."""
         return list(self._outputs)
 
+    def get_lengths(self) -> list[Length]:
+        """The lengths that the shapes of the inputs and outputs refer to."""
+        return [Length(length.name, length.min, length.max, length.computed) for length in self._model.lengths]
+
+    def new_state(self, rows: int = 1) -> dict[str, Array]:
+        """Each state input at a fresh start, which is all zeros, for a run of `rows` rows."""
+        states = [tensor for tensor in self._inputs if tensor.state_partner is not None]
+        return {tensor.name: np.zeros(tensor.shape_for(rows), tensor.dtype) for tensor in states}
+
     @property
     def metadata(self) -> dict[str, str]:
         """The source's metadata."""
@@ -74,60 +95,81 @@ class Model:
         ticks: ArrayLike | None = None,
         noise: bool = True,
         out: Mapping[str, Array] | None = None,
-    ) -> list[Array]:
+    ) -> list[Any]:
         """Runs as many rows as the inputs hold, without the GIL, and returns the named outputs, or all for None.
 
         A row's random draws depend on `seed`, its key (by default its index) and its tick (by default the number of
         earlier runs). `noise=False` switches them off. `out` names arrays to write into; a state's may be its input.
+
+        Each result is an array of its actual size. Where the data decide an output's shape, rows may differ, so a run
+        of several rows gives a list with an array for each.
         """
-        inputs, count = self._gather(input_feed)
+        inputs, count, lengths = self._gather(input_feed)
         wanted = [find(self._outputs, name, "output") for name in output_names or ()] or range(len(self._outputs))
         targets = {find(self._outputs, name, "output"): array for name, array in (out or {}).items()}
-        outputs = {index: self._place(index, count, targets.get(index)) for index in {*wanted, *targets}}
+        written = {*wanted, *targets, *(index for index, tensor in enumerate(self._outputs) if tensor.kept)}
+        tensors = {index: self._output_at(index, lengths) for index in written}
+        outputs = {index: place_output(tensors[index], count, targets.get(index)) for index in written}
 
         run_number = next(self._runs)
         try:
             runner = self._idle_runners.pop()
         except IndexError:
             runner = _native.Runner(self._model)
-        runner.run(
-            count,
-            [None if rows is None else rows.view(np.uint8) for rows in inputs],
-            [outputs[index].view(np.uint8) if index in outputs else None for index in range(len(self._outputs))],
-            seed,
-            None if keys is None else np.ascontiguousarray(keys, np.uint64),
-            np.full(count, run_number, np.uint64) if ticks is None else np.ascontiguousarray(ticks, np.uint64),
-            noise,
-            self._pool,
-        )
-        self._idle_runners.append(runner)
+        try:
+            row_lengths = runner.run(
+                count,
+                lengths,
+                [None if rows is None else rows.view(np.uint8) for rows in inputs],
+                [outputs[index].view(np.uint8) if index in outputs else None for index in range(len(self._outputs))],
+                seed,
+                None if keys is None else np.ascontiguousarray(keys, np.uint64),
+                np.full(count, run_number, np.uint64) if ticks is None else np.ascontiguousarray(ticks, np.uint64),
+                noise,
+                self._pool,
+            )
+        finally:
+            self._idle_runners.append(runner)
 
         for index, target in targets.items():
             if not np.may_share_memory(target, outputs[index]):
-                target[...] = from_rows(self._outputs[index], outputs[index])
-        return [targets[i] if i in targets else from_rows(self._outputs[i], outputs[i]) for i in wanted]
+                target[...] = from_rows(tensors[index], outputs[index])
 
-    def _gather(self, input_feed: Mapping[str, ArrayLike]) -> tuple[list[Array | None], int]:
-        """The rows of each input, and how many there are."""
+        def result(index: int) -> Array | list[Array]:
+            if tensors[index].computed:
+                return self._cut_rows(index, outputs[index], np.reshape(row_lengths, (count, len(lengths))))
+            return targets[index] if index in targets else from_rows(tensors[index], outputs[index])
+
+        return [result(index) for index in wanted]
+
+    def _output_at(self, index: int, lengths: list[int]) -> Tensor:
+        """The output in a run of these lengths. A computed one stays at its largest."""
+        tensor = self._outputs[index]
+        if tensor.computed or not tensor.varies:
+            return tensor
+        return tensor.with_row_shape(self._model.output_shape(index, lengths))
+
+    def _cut_rows(self, index: int, rows: Array, row_lengths: Array) -> Array | list[Array]:
+        """Copies what each row of a computed output has filled."""
+        shapes = [self._model.output_shape(index, lengths) for lengths in row_lengths[-len(rows) :].tolist()]
+        arrays = [row[: math.prod(shape)].reshape(shape).copy() for row, shape in zip(rows, shapes, strict=True)]
+        return arrays[0] if len(arrays) == 1 else arrays
+
+    def _gather(self, input_feed: Mapping[str, ArrayLike]) -> tuple[list[Array | None], int, list[int]]:
+        """The rows of each input, how many there are, and their lengths."""
+        shapes: list[tuple[int, ...] | None] = [None] * len(self._inputs)
         inputs: list[Array | None] = [None] * len(self._inputs)
         counts = {}
         for name, value in input_feed.items():
             index = find(self._inputs, name, "input")
-            tensor = self._inputs[index]
-            inputs[index] = rows = to_rows(tensor, as_array(tensor, value))
+            array = as_array(self._inputs[index], value)
+            tensor = self._inputs[index].fitted_to(array.shape)
+            inputs[index] = rows = to_rows(tensor, array)
+            shapes[index] = tensor.row_shape if tensor.varies else None
             if not tensor.shared:
                 counts[name] = len(rows)
         if missing := [tensor.name for tensor in self._inputs if tensor.name not in input_feed and not tensor.noise]:
             raise ValueError(f"the run lacks the inputs {missing}")
         if len(set(counts.values())) > 1:
             raise ValueError(f"the inputs differ in their number of rows: {counts}")
-        return inputs, next(iter(counts.values()), 1)
-
-    def _place(self, index: int, count: int, target: Array | None) -> Array:
-        """The rows that a run writes one output to."""
-        tensor = self._outputs[index]
-        if target is None:
-            return np.zeros((1 if tensor.shared else count, math.prod(tensor.row_shape)), tensor.dtype)
-        if not isinstance(target, np.ndarray) or target.shape != tensor.shape_for(count) or not target.flags.writeable:
-            raise ValueError(f"out[{tensor.name!r}] must be a writable array of shape {list(tensor.shape_for(count))}")
-        return to_rows(tensor, as_array(tensor, target))
+        return inputs, next(iter(counts.values()), 1), self._model.infer_lengths(shapes)

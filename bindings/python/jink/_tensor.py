@@ -1,7 +1,8 @@
 """Inputs and outputs, and the mapping between a batched array and the rows that Jink works on."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,11 @@ class Tensor:
     name: str
     dtype: np.dtype[Any]
     row_shape: tuple[int, ...]
-    """The shape in a run of one row."""
+    """The shape in a run of one row. An axis that varies has its largest size."""
+    dimensions: tuple[str | None, ...]
+    """For each axis that varies, its formula in the model's lengths. None for a fixed one."""
+    computed: bool
+    """Whether the data decide this output's shape, so that each row has its own."""
     batch_axis: int | None
     """The axis along which rows are joined. Without one, and unless `shared`, rows stack on a new first axis."""
     shared: bool
@@ -36,11 +41,18 @@ class Tensor:
     """For recurrent state: the output that gives this input's next value, or the reverse."""
     noise: bool
     """Whether Jink draws this input when a run leaves it out."""
+    kept: bool
+    """Whether this is state in Jink's own layout, such as a decoder's cache. All zeros is a fresh start."""
+
+    @property
+    def varies(self) -> bool:
+        """Whether the shape depends on the model's lengths."""
+        return any(self.dimensions)
 
     @property
     def shape(self) -> list[int | str]:
-        """The shape, with "N" for the number of rows."""
-        shape: list[int | str] = [*self.row_shape]
+        """The shape, with "N" for the number of rows, and its formula for an axis that varies."""
+        shape: list[int | str] = [name or n for name, n in zip(self.dimensions, self.row_shape, strict=True)]
         if self.batch_axis is not None:
             shape[self.batch_axis] = "N" if shape[self.batch_axis] == 1 else f"{shape[self.batch_axis]}*N"
         return shape
@@ -48,7 +60,25 @@ class Tensor:
     @property
     def agent_shape(self) -> tuple[int, ...]:
         """The shape of one row, without a batch axis of length 1."""
-        return tuple(n for axis, n in enumerate(self.row_shape) if axis != self.batch_axis or n != 1)
+        axis = self.batch_axis
+        if axis is None or self.row_shape[axis] != 1 or self.dimensions[axis]:
+            return self.row_shape
+        return self.row_shape[:axis] + self.row_shape[axis + 1 :]
+
+    def with_row_shape(self, shape: Sequence[int]) -> "Tensor":
+        """This tensor in one particular run."""
+        return replace(self, row_shape=tuple(shape))
+
+    def fitted_to(self, shape: Sequence[int]) -> "Tensor":
+        """This tensor with each varying axis as long as in `shape`. A shape of the wrong rank changes nothing."""
+        if not self.varies:
+            return self
+        if self.batch_axis is None and len(shape) == len(self.row_shape) + 1:
+            shape = shape[1:]
+        if len(shape) != len(self.row_shape):
+            return self
+        axes = zip(self.dimensions, shape, self.row_shape, strict=True)
+        return self.with_row_shape([given if name else fixed for name, given, fixed in axes])
 
     def shape_for(self, rows: int) -> tuple[int, ...]:
         """The shape in a run of `rows` rows."""
@@ -65,10 +95,13 @@ def describe(tensors: list[_native.Tensor], partners: list[_native.Tensor]) -> l
             name=tensor.name,
             dtype=DTYPES[tensor.type],
             row_shape=tuple(tensor.shape),
+            dimensions=tuple(tensor.dimensions),
+            computed=tensor.computed,
             batch_axis=tensor.batch_axis,
             shared=tensor.shared,
             state_partner=None if tensor.state_partner is None else partners[tensor.state_partner].name,
             noise=tensor.noise,
+            kept=tensor.kept,
         )
         for tensor in tensors
     ]
@@ -116,3 +149,14 @@ def from_rows(tensor: Tensor, rows: Array) -> Array:
     if axis:
         rows = rows.reshape(count, math.prod(shape[:axis]), math.prod(shape[axis:])).swapaxes(0, 1)
     return rows.reshape(tensor.shape_for(count))
+
+
+def place_output(tensor: Tensor, count: int, target: Array | None) -> Array:
+    """The rows that a run of `count` rows writes an output to: those of `target`, or new ones."""
+    if target is None:
+        return np.zeros((1 if tensor.shared else count, math.prod(tensor.row_shape)), tensor.dtype)
+    if tensor.computed:
+        raise ValueError(f"the data decide the shape of {tensor.name!r}, so it cannot be in `out`")
+    if not isinstance(target, np.ndarray) or target.shape != tensor.shape_for(count) or not target.flags.writeable:
+        raise ValueError(f"out[{tensor.name!r}] must be a writable array of shape {list(tensor.shape_for(count))}")
+    return to_rows(tensor, as_array(tensor, target))

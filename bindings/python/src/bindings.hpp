@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "jink/jink.hpp"
 #include "jink/pool.hpp"
@@ -32,6 +33,7 @@ auto checked(Function function, const Arguments&... arguments) {
 
 using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using Numbers = nb::ndarray<const std::uint64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Integers = std::vector<std::int64_t>;  // A shape, or lengths.
 
 void bind_cook(nb::module_& module);
 void bind_model(nb::module_& module);

@@ -1,4 +1,5 @@
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings/python/src/bindings.hpp"
@@ -35,13 +36,27 @@ struct OwningCrowd {
     return result;
   }
 
-  void observe(Id id, std::size_t input, const Bytes& data) const {
-    checked(jink_crowd_observe, crowd.get(), id, input, data.data(), data.size());
+  void observe(Id id, std::size_t input, const Integers& shape, const Bytes& data) const {
+    checked(jink_crowd_observe_shaped, crowd.get(), id, input, shape.data(), shape.size(), data.data(), data.size());
+  }
+
+  std::optional<std::string> failure(Id id) const {
+    jink_agent_info info{};
+    checked(jink_crowd_describe_agent, crowd.get(), id, &info);
+    return info.status == JINK_OK ? std::nullopt : std::optional(jink_status_text(info.status));
   }
 
   void run(const Pool* pool) const {
     const nb::gil_scoped_release release;
     checked(jink_crowd_run, crowd.get(), pool ? pool->executor() : nullptr);
+  }
+
+  // Zeros if the output cannot be read, and `read` then says why.
+  Integers output_shape(Id id, std::size_t output) const {
+    const jink_tensor_info* tensor = jink_model_output(crowd.info().model, output);
+    Integers shape(tensor ? tensor->rank : 0);
+    crowd.output_size(id, output, shape.data());
+    return shape;
   }
 
   void read(Id id, std::size_t output, const WritableBytes& data) const {
@@ -86,6 +101,8 @@ void bind_crowd(nb::module_& module) {
       .def("reset", &OwningCrowd::reset, nb::arg("agent").none())
       .def("ids", &OwningCrowd::ids)
       .def("observe", &OwningCrowd::observe)
+      .def("failure", &OwningCrowd::failure)
+      .def("output_shape", &OwningCrowd::output_shape)
       .def("ask", on_agent<jink_crowd_ask>)
       .def("run", &OwningCrowd::run, nb::arg("pool").none())
       .def("read", &OwningCrowd::read, nb::arg("agent"), nb::arg("output"), nb::arg("data").noconvert())

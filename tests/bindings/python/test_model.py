@@ -208,3 +208,39 @@ def test_a_crowd_names_bad_input(policy):
     with pytest.raises(jink.Error):
         crowd.restore(b"not a snapshot")
     assert crowd.agents == [1]
+
+
+def test_arrays_have_their_actual_size():
+    source = parse(
+        "g (float[n, t, 2] x, float[n, t] w) => (float[n, a, b] y, float[n, c] z) { y = Transpose<perm=[0, 2, 1]>(x) z = Concat<axis=1>(w, w) }"
+    )
+    model = jink.Model(jink.cook(source, dims={"t": (0, 9)}))
+    assert model.get_lengths() == [jink.Length("t", 0, 9, computed=False)]
+    assert model.get_outputs()[0].shape == ["N", 2, "t"]
+    for rows, t in [(1, 9), (3, 4), (2, 0)]:
+        x = np.arange(rows * t * 2, dtype=np.float32).reshape(rows, t, 2)
+        z = np.empty((rows, 2 * t), np.float32)
+        (y,) = model.run(["y"], {"x": x, "w": x[..., 0]}, out={"z": z})
+        np.testing.assert_array_equal(y, x.transpose(0, 2, 1), strict=True)
+        np.testing.assert_array_equal(z, np.tile(x[..., 0], 2))
+    for t, w, words in [(10, 10, "'t' is 10.*0 to 9"), (3, 4, "'w' is 4.*t = 3")]:
+        with pytest.raises(jink.Error, match=words):
+            model.run(None, {"x": np.zeros((1, t, 2), np.float32), "w": np.zeros((1, w), np.float32)})
+
+    crowd = jink.Crowd(model, 3)
+    for agent, w in enumerate([[1], [2, 3], [4]]):
+        crowd.add(agent)
+        crowd.observe(agent, {"x": np.ones((min(agent + 1, 2), 2), np.float32), "w": w})
+    with pytest.raises(ValueError, match=r"at most \[9\]"):
+        crowd.observe(0, {"w": [0] * 10})
+    with pytest.raises(jink.Error, match="agent 2"):
+        crowd.run()
+    assert [crowd.failure(agent) is None for agent in range(3)] == [True, True, False]
+    assert [crowd.read(agent, "z").tolist() for agent in range(2)] == [[1, 1], [2, 3, 2, 3]]
+
+
+def test_rows_of_a_computed_output_may_differ():
+    model = jink.Model(parse("g (float[4] x) => (int64[1, k] y) { y = NonZero(x) }"))
+    assert model.run(None, {"x": [0, 5, 0, 6]})[0].tolist() == [[1, 3]]
+    (rows,) = model.run(None, {"x": [[0, 0, 0, 0], [1, 1, 1, 0]]})
+    assert [row.tolist() for row in rows] == [[[]], [[0, 1, 2]]]
