@@ -10,13 +10,12 @@ std::optional<Footprint> footprint(const Layout& layout) {
   if (static_cast<int>(layout.type) >= type_count || layout.axes.size() > max_axes) return std::nullopt;
   const auto size = static_cast<std::int64_t>(size_of(layout.type));
   constexpr std::int64_t most_bytes = std::numeric_limits<std::int32_t>::max();
-  constexpr std::int64_t most_positions = std::int64_t{1} << 40;  // A window view visits elements many times.
   Footprint span{0, size};
   std::int64_t positions = 1;
   for (const Axis& axis : layout.axes) {
     const std::int64_t reach = std::int64_t{axis.stride} * (std::int64_t{axis.extent} - 1);
     if (axis.extent < 1 || reach > most_bytes || reach < -most_bytes) return std::nullopt;
-    if (static_cast<double>(positions) * axis.extent > static_cast<double>(most_positions)) return std::nullopt;
+    if (static_cast<double>(positions) * axis.extent > static_cast<double>(max_positions)) return std::nullopt;
     positions *= axis.extent;
     (reach < 0 ? span.begin : span.end) += reach * size;
   }

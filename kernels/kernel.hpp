@@ -47,6 +47,7 @@ enum class Primitive : std::uint8_t {
 
 inline constexpr int max_operands = 12;
 inline constexpr int max_axes = 12;
+inline constexpr std::int64_t max_positions = std::int64_t{1} << 50;  // A view may visit its elements many times.
 
 struct Axis {
   std::int32_t extent;

@@ -20,8 +20,8 @@ struct Affine {
   bool rounds() const;  // False if it only multiplies by powers of two.
 };
 
-// What a node does to one of its operands, if the others are finite constants that vary along `axis` alone. With no
-// axis they must be single numbers, which are repeated `channels` times.
+// The node as an Affine, if it adds, subtracts, multiplies or divides by finite constants that vary only along `axis`.
+// With no axis, each constant must be a single number, which is repeated for all `channels`.
 std::optional<Affine> as_affine(const Rewriter& graph, const Node& node, std::optional<int> axis,
                                 std::int64_t channels);
 
@@ -29,7 +29,7 @@ std::optional<Affine> as_affine(const Rewriter& graph, const Node& node, std::op
 Value scale_outputs(Rewriter& graph, const Product& product, std::span<const double> factors);
 Value scale_inputs(Rewriter& graph, const Product& product, std::span<const double> factors);
 
-// What the weights make of an input that holds `values[c]` all over channel c, for each output channel.
+// The sum of each output channel, without its bias, if every element of input channel c is `values[c]`.
 std::vector<double> respond_to(const Rewriter& graph, const Product& product, std::span<const double> values);
 
 // The size of the terms of those sums, for the output channel where it is greatest.

@@ -23,7 +23,7 @@ struct WithNumber {
 };
 std::optional<WithNumber> find_with_number(const Rewriter& graph, Value value, Function function);
 
-// value = scale * x + shift, looking back as far as the steps have numbers for their other operand.
+// value = scale * x + shift, found by following the value back through a few operations with constant numbers.
 struct Linear {
   Value x;
   double scale = 1;

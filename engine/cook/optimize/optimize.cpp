@@ -19,6 +19,7 @@ struct Pass {
 constexpr int simplify_rounds = 6;
 constexpr Pass simplify_passes[] = {
     {"keep_tiny_constants", keep_tiny_constants},
+    {"select_masked_updates", select_masked_updates},
     {"slice_for_indices", slice_for_indices},
     {"collapse_views", collapse_views},
     {"simplify_joins", simplify_joins},

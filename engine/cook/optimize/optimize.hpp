@@ -1,7 +1,8 @@
 // The optimizer: two lists of passes, each of which turns a graph into one that computes the same for less.
 //
-// Inputs and outputs keep their order, names, types and shapes. Results may differ by rounding, and are the same on
-// every host. A NaN or an infinity that reaches an output still does, but for what simplify_algebra.cpp notes.
+// Inputs and outputs keep their order, names, types and shapes. Every host makes the same graph. Results differ
+// only by the rounding that rounding.hpp allows. NaNs and infinities reach the same outputs, except in the two idioms
+// that simplify_algebra.cpp names.
 #pragma once
 
 #include <functional>

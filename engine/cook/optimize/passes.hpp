@@ -7,6 +7,7 @@ namespace jink::optimize {
 
 // simplify/
 void keep_tiny_constants(Rewriter& graph);
+void select_masked_updates(Rewriter& graph);
 void collapse_views(Rewriter& graph);
 void simplify_joins(Rewriter& graph);
 void slice_for_indices(Rewriter& graph);

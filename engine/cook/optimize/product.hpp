@@ -31,7 +31,7 @@ struct Product {
 
 std::optional<Product> as_product(const Rewriter& graph, const Node& node);
 
-// The product that makes `value`, if it has just one use and so may change.
+// The product that makes `value`, unless the value has other uses, which a change to the product would affect.
 std::optional<Product> find_sole_product(const Rewriter& graph, Value value);
 
 Value add(Rewriter& graph, const Product& product);
@@ -40,13 +40,14 @@ Value add(Rewriter& graph, const Product& product);
 Value finish_apart(Rewriter& graph, const Product& product, Value sums);
 Product without_finish(Product product);
 
-// Whether one set of weights serves all the positions of x.
+// Whether all positions of x meet the same weights. That is false for a batch of matrices, as in attention.
 bool has_shared_weights(const Rewriter& graph, const Product& product);
 
-// Whether those are also an f32 constant that can be rewritten without a large copy of it staying behind.
+// Whether a pass may rewrite the weights: they are shared in that sense, an f32 constant, and either used nowhere else
+// or small enough to copy.
 bool has_own_weights(const Rewriter& graph, const Product& product);
 
-// Whether each output reads the input at its own position alone.
+// True of a dense layer, and of a 1x1 convolution with no stride.
 bool mixes_only_channels(const Rewriter& graph, const Product& product);
 
 // The bias, or zeros.

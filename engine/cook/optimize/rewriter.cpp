@@ -88,6 +88,14 @@ Graph Rewriter::graph() const {
   return result;
 }
 
+Graph Rewriter::renumber() {
+  Graph result = graph();
+  Rewriter fresh(result, limits_);
+  fresh.budget_ = budget_;
+  *this = std::move(fresh);
+  return result;
+}
+
 std::vector<const Node*> Rewriter::nodes() const {
   std::vector<const Node*> result;
   result.reserve(order_.size());

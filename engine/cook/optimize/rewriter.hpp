@@ -1,7 +1,16 @@
-// A graph that is being rewritten. A pass is a sweep, which offers each node in turn to a rule.
+// A graph that is being rewritten. A *rule* looks at one node, and returns a value to take the place of its result, or
+// nothing. A *sweep* calls a rule on every node in order, and most passes are one sweep. This rule makes -(-x) into x:
 //
-// Uses are counted at every moment, and a node counts only while something that counts reads it. So dead code goes by
-// itself, and a rule may add nodes and then give up at no cost.
+//     Rewrite cancel_negations(Rewriter& graph, const Node& node) {
+//       if (!applies(node, Function::negate)) return {};
+//       const Node* inner = find_applied(graph, node.inputs[0], Function::negate);
+//       return inner ? Rewrite(inner->inputs[0]) : std::nullopt;
+//     }
+//
+// No rule deletes a node. The uses of each value are counted, and a node disappears when no output depends on it any
+// more. So a rule may also add nodes and then give up.
+//
+// A rule that needs a number where an extent varies throws NeedsFixedSize, which counts as giving up.
 #pragma once
 
 #include <algorithm>
@@ -54,11 +63,13 @@ class Rewriter {
   Rewriter(Graph graph, const Limits& limits);
 
   Graph graph() const;  // Holds only what the outputs need.
+  Graph renumber();     // The same, and from now on values have the numbers that they have there.
   const Limits& limits() const { return limits_; }
 
-  // Visits the nodes in order, and with them those that the rule adds. The nodes before the visited one have been
-  // rewritten already, so a chain collapses in one sweep, and a node left with only constants folds. Rewrites of
-  // rewrites stop at a fixed depth, which keeps a sweep linear.
+  // Calls the rule on each node in order, including the nodes that it adds. The one that it is called on is the
+  // *visited* node. Earlier nodes have been rewritten by then, so a whole chain collapses in one sweep. A node whose
+  // inputs have all become constants is folded. Rewrites of rewrites stop at a fixed depth, so a sweep takes linear
+  // time.
   using Rule = std::function<Rewrite(Rewriter&, const Node&)>;
   void sweep(const Rule& rule);
   std::size_t changes() const { return changes_; }
@@ -79,10 +90,12 @@ class Rewriter {
   int uses(Value value) const { return at(value).uses; }
   int uses_of_data(const Tensor& constant) const;  // In any shape.
 
-  // Null for an input, a constant, and a value from outside the repeat that the visited node is in.
+  // The node that makes a value. Null for an input or a constant, and also if that node is not in the same repeat as
+  // the visited one, so that no rule moves work into a loop by accident.
   const Node* producer(Value value) const;
   const Node* origin(Value value) const;    // The producer, whichever repeat it is in.
   std::size_t position(Value value) const;  // Of the producer in the order of running, or 0 if there is none.
+  // Equal for the nodes of one repeat.
   std::size_t scope(const Node& node) const { return entries_[at(node.outputs[0]).producer].scope; }
 
   // Of the visited node's result.
@@ -99,7 +112,7 @@ class Rewriter {
   Value add(Op op, Values inputs, std::string_view name = {});
   Value constant(Tensor tensor);
 
-  // Takes `bytes` from what constants may grow by, unless too little is left.
+  // Rewrites may enlarge the constants only by Limits::fold_bytes in all. Takes `bytes` from that, or returns false.
   bool afford(std::int64_t bytes);
 
   // Gives all uses of `value`, which no visited node reads, to `replacement`.

@@ -31,7 +31,8 @@ List permuted(const List& items, const Ints& order) {
   return result;
 }
 
-// Axes [from_begin, from_end) of one shape, which hold the same elements as [to_begin, to_end) of another.
+// Axes [from_begin, from_end) before a reshape that hold the same elements as [to_begin, to_end) after it. From
+// [2, 3, 4] to [6, 2, 2] there are two groups: (2, 3) becomes (6), and (4) becomes (2, 2).
 struct AxisGroup {
   int from_begin, from_end, to_begin, to_end;
 
@@ -50,7 +51,8 @@ bool same_but_for_ones(const Shape& a, const Shape& b);
 // The axis of a view's input that became `axis`, if there is just one.
 std::optional<int> axis_before(const Rewriter& graph, const Node& view, int axis);
 
-// For an operand that broadcasts to `from`: what broadcasts in the same way to `view` of that shape, if anything does.
+// Applies `view`, which is meant for a tensor of shape `from`, to an operand that only broadcasts to that shape. The
+// result broadcasts to the view's shape. Nothing if the operand would have to be expanded first.
 Rewrite view_operand(Rewriter& graph, Value operand, const Shape& from, const Op& view);
 
 // `node`, which is element-wise, applied to `view` of each of its operands.

@@ -119,6 +119,7 @@ void Scheduler::emit(const Pad& op, const Node& node) {
 }
 
 void Scheduler::emit(const Gather& op, const Node& node) {
+  if (is_tied_table(op, node)) return gather_from_panels(node);
   const View data = view(node.inputs[0]);
   const View indices = view(node.inputs[1]);
   const auto index_rank = static_cast<std::int64_t>(indices.rank());

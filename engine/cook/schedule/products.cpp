@@ -66,7 +66,7 @@ View Scheduler::panels(Value value, const View& matrix, std::size_t group_axes) 
     Ints key = matrix.shape;
     key.insert(key.end(), matrix.strides.begin(), matrix.strides.end());
     key.push_back(static_cast<std::int64_t>(group_axes));
-    const auto [entry, is_new] = packed_.try_emplace({value, std::move(key)});
+    const auto [entry, is_new] = packed_.try_emplace({constant->bytes().data(), std::move(key)});
     if (is_new)
       entry->second = finished(draft_.weights(packed_panels(*constant, matrix, group_axes), BlobLayout::panels));
     return entry->second;

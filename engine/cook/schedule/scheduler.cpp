@@ -13,6 +13,10 @@ Scheduler::Scheduler(Graph graph)
   for (const Port& output : graph_.outputs) ++reads_left_[index_of(output.value)];
   for (const Node& node : graph_.nodes) {
     for (const Value input : node.inputs) ++reads_left_[index_of(input)];
+    const auto* product = std::get_if<MatMul>(&node.op);
+    if (!product || !product->transposed) continue;
+    const std::optional<Tensor>& weights = graph_[node.inputs[1]].constant;
+    if (weights) transposed_weights_.emplace(weights->bytes().data(), weights->shape().back());
   }
 }
 

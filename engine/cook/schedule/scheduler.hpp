@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -74,6 +75,10 @@ class Scheduler {
   bool is_depthwise(const Conv& op, const Node& node) const;
   bool wants_channels_last(const Node& reader) const;
 
+  // tied_tables.cpp
+  bool is_tied_table(const Gather& op, const Node& node) const;
+  void gather_from_panels(const Node& node);
+
   // winograd.cpp
   void emit_winograd(const Conv& op, const Node& node, const View& x, const View& output,
                      const std::optional<View>& residual);
@@ -140,9 +145,16 @@ class Scheduler {
   Branches branches_;
   std::vector<int> reads_left_;  // By value.
   std::vector<OpenRepeat> repeats_;
+<<<<<<< HEAD
   std::map<Value, View> cache_panels_;             // By an Append's result, as [all leading axes..., panels, K, 16].
   std::map<Value, const Pad*> pads_;               // By their results.
   std::map<std::pair<Value, Ints>, View> packed_;  // By constant, and the extents and strides that it was read with.
+=======
+  std::map<Value, const Pad*> pads_;                                        // By their results.
+  std::set<std::pair<const std::byte*, std::int64_t>> transposed_weights_;  // Their data, and the length of a line.
+  std::map<std::pair<const std::byte*, Ints>, View>
+      packed_;  // By their data, and the extents and strides that it was read with.
+>>>>>>> 27f2fe5 (Optimize graphs with lengths and branches, and store tied embeddings once)
 };
 
 }  // namespace jink::graph

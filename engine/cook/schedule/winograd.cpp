@@ -14,7 +14,7 @@ using linalg::panel_width;
 
 // [points, images, patches, channels], with an odd number of cache lines from point to point.
 View allocate_points(Draft& draft, const Shape& shape) {
-  const std::int64_t stride = shape[1] * shape[2] * shape[3] | panel_width;
+  const Extent stride = divide_down(shape[1] * shape[2] * shape[3], 2 * panel_width) * 2 * panel_width + panel_width;
   View points =
       View::dense(draft.allocate(Type::f32, {shape[0], stride}, {0, 1}).buffer, Type::f32, shape, {0, 1, 2, 3});
   points.strides[0] = stride;
@@ -53,13 +53,14 @@ void Scheduler::emit_winograd(const Conv& op, const Node& node, const View& x, c
   const View direct_weights = store_panels(draft_, taps, unpacked(node.inputs[1]).pick({2, 3, 1, 0}), 0, 9 * inputs);
   const auto bias = op.epilogue.bias ? std::optional(contiguous(view(node.inputs[2]), 0, {0})) : std::nullopt;
 
-  const std::int64_t images = x.shape[0], height = output.shape[2],
-                     across = linalg::divide_up<std::int64_t>(output.shape[3], size);
-  const std::int64_t band =
-      size * lines_per_band(linalg::divide_up(height, size), images * across * points * (inputs + outputs) * 4);
-  for (std::int64_t first = 0; first < height; first += band) {
-    const std::int64_t lines = std::min(band, height - first);
-    const std::int64_t patches = linalg::divide_up(lines, size) * across;
+  const Extent images = x.shape[0], height = output.shape[2], across = divide_up(output.shape[3], size);
+  const std::int64_t bytes_per_line =
+      images.most() * across.most() * points * (inputs + outputs) * std::int64_t{sizeof(float)};
+  const std::int64_t band = size * lines_per_band(linalg::divide_up(height.most(), size), bytes_per_line);
+  for (std::int64_t start = 0; start < height.most(); start += band) {
+    // Where the height varies, the last bands may be empty.
+    const Extent first = minimum(height, start), lines = minimum(maximum(height - start, 0), band);
+    const Extent patches = divide_up(lines, size) * across;
     const View pixels = x.slice(2, first, lines + 2).pick(order);
     const View factors = allocate_points(draft_, {points, images, patches, inputs});
     const View sums = allocate_points(draft_, {points, images, patches, outputs});

@@ -15,6 +15,7 @@
 #include "engine/cook/optimize/lower/expression_writer.hpp"
 #include "engine/cook/optimize/passes.hpp"
 #include "engine/cook/optimize/rounding.hpp"
+#include "engine/cook/optimize/sides.hpp"
 #include "engine/cook/optimize/views.hpp"
 
 namespace jink::optimize {
@@ -45,10 +46,12 @@ bool is_free_view(const Op& op) {
 
 class Fuser {
  public:
-  // `sensitivities` has an entry for each node.
+  // `sensitivities` has an entry for each value.
   Fuser(Graph& graph, std::vector<Sensitivity> sensitivities)
       : graph_(graph),
         sensitivities_(std::move(sensitivities)),
+        sides_(find_sides(graph)),
+        earliest_(graph.values.size()),
         writer_(graph),
         behind_(graph.values.size()),
         group_of_(graph.values.size(), none) {
@@ -60,6 +63,7 @@ class Fuser {
       const Node& node = graph_.nodes[index];
       if (is_free_view(node.op)) {
         behind_[index_of(node.outputs[0])] = behind_[index_of(node.inputs[0])];
+        earliest_[result_of(index)] = is_fixed(node.op) ? earliest_[index_of(node.inputs[0])] : border_;
       } else if (writer_.can_hold(node)) {
         add_pointwise(index);
       } else {
@@ -79,6 +83,8 @@ class Fuser {
     return groups_.size() - 1;
   }
 
+  std::size_t result_of(std::size_t node) const { return index_of(graph_.nodes[node].outputs[0]); }
+  int side_of(std::size_t group) const { return sides_[result_of(groups_[group].members[0])]; }
   std::size_t source_of(Value value) const { return group_of_[index_of(behind_[index_of(value)])]; }
   bool is_direct(Value value) const { return behind_[index_of(value)] == value; }
   std::size_t time_of(Value value) const { return source_of(value) == none ? 0 : groups_[source_of(value)].time; }
@@ -87,7 +93,8 @@ class Fuser {
   void add_other(std::size_t index) {
     const Node& node = graph_.nodes[index];
     for (Value input : node.inputs) close(source_of(input));
-    const bool is_border = std::holds_alternative<RepeatBegin>(node.op) || std::holds_alternative<RepeatEnd>(node.op);
+    const bool is_border = std::holds_alternative<RepeatBegin>(node.op) || std::holds_alternative<RepeatEnd>(node.op) ||
+                           defined_length(node.op);
     if (is_border) close_all();
     groups_[new_group(index)].time = ++clock_;
     if (is_border) border_ = clock_;
@@ -118,10 +125,11 @@ class Fuser {
   }
 
   bool join(std::size_t from, std::size_t into) {
+    if (side_of(from) != side_of(into)) return false;
     std::vector<std::size_t> members;
     std::ranges::merge(groups_[from].members, groups_[into].members, std::back_inserter(members));
     if (!writer_.write(members, groups_[into].shape)) return false;
-    for (std::size_t member : groups_[from].members) group_of_[index_of(graph_.nodes[member].outputs[0])] = into;
+    for (std::size_t member : groups_[from].members) group_of_[result_of(member)] = into;
     groups_[from].members = {};
     groups_[into].members = std::move(members);
     return true;
@@ -165,7 +173,7 @@ class Fuser {
     if (group.members.size() == 1) return std::move(graph_.nodes[group.members[0]]);
     Node node = writer_.write(group.members, group.shape).value();
     const auto must_round_as_written = [&](std::size_t member) {
-      return applies(graph_.nodes[member], Function::add) && sensitivities_[member].meets_jump;
+      return applies(graph_.nodes[member], Function::add) && sensitivities_[result_of(member)].meets_jump;
     };
     if (std::ranges::any_of(group.members, must_round_as_written)) return node;
     contract(std::get<Expression>(node.op), static_cast<int>(node.inputs.size()));
@@ -180,7 +188,8 @@ class Fuser {
     }
     for (std::size_t index = 0; index < graph_.nodes.size(); ++index) {
       const Node& node = graph_.nodes[index];
-      if (is_free_view(node.op)) places.emplace_back(time_of(node.inputs[0]), true, index);
+      if (is_free_view(node.op))
+        places.emplace_back(std::max(time_of(node.inputs[0]), earliest_[result_of(index)]), true, index);
     }
     std::ranges::sort(places);
     std::vector<Node> nodes;
@@ -192,26 +201,23 @@ class Fuser {
 
   Graph& graph_;
   std::vector<Sensitivity> sensitivities_;
+  std::vector<int> sides_;
+  std::vector<std::size_t> earliest_;  // For each view, a time by which the lengths that it mentions are known.
   ExpressionWriter writer_;
   Values behind_;  // For each value, what it is a view of, or itself.
   std::vector<std::size_t> group_of_;
   std::vector<Group> groups_;
   std::map<std::string, std::size_t> last_of_shape_;
   std::size_t clock_ = 0;
-  std::size_t border_ = 0;  // When a repeat last began or ended.
+  std::size_t border_ = 0;  // When a repeat last began or ended, or a length became known.
   std::size_t all_closed_below_ = 0;
 };
 
 }  // namespace
 
 void fuse_expressions(Rewriter& graph) {
-  const std::vector<Sensitivity> by_value = find_sensitivities(graph);
-  std::vector<Sensitivity> by_node;
-  for (const Node* node : graph.nodes()) {
-    by_node.push_back(node->outputs.empty() ? Sensitivity{} : by_value[index_of(node->outputs[0])]);
-  }
-  Graph fused = graph.graph();
-  Fuser(fused, std::move(by_node)).run();
+  Graph fused = graph.renumber();
+  Fuser(fused, find_sensitivities(graph)).run();
   graph = Rewriter(std::move(fused), graph.limits());
 }
 

@@ -10,6 +10,7 @@
 #include "engine/cook/optimize/passes.hpp"
 #include "engine/cook/optimize/product.hpp"
 #include "engine/cook/optimize/readers.hpp"
+#include "engine/cook/optimize/sides.hpp"
 #include "engine/cook/optimize/views.hpp"
 
 namespace jink::optimize {
@@ -82,8 +83,8 @@ bool pays_to_merge(const Rewriter& graph, const Readers& readers, const Family& 
 }
 
 // Siblings must agree in their activation, unless an expression follows that can take it over.
-std::vector<Family> find_families(const Rewriter& graph, const Readers& readers) {
-  using Key = std::tuple<Value, std::size_t, Ints, Ints, Ints, bool, Function, float, float>;
+std::vector<Family> find_families(const Rewriter& graph, const Readers& readers, const std::vector<int>& sides) {
+  using Key = std::tuple<Value, std::size_t, int, Ints, Ints, Ints, bool, Function, float, float>;
   std::map<Key, Family> families;
   for (const Node* node : graph.nodes()) {
     const auto product = as_product(graph, *node);
@@ -98,8 +99,8 @@ std::vector<Family> find_families(const Rewriter& graph, const Readers& readers)
     const Conv geometry = product->conv() ? *product->conv() : Conv{};
     Ints weights = graph.shape(product->weights);
     const std::int64_t channels = std::exchange(weights[product->weights_output_axis], 0);
-    families[{product->x, graph.scope(*node), weights, geometry.strides, geometry.dilations, geometry.has_gaps,
-              activation.function, activation.first, activation.second}]
+    families[{product->x, graph.scope(*node), sides[index_of(output)], weights, geometry.strides, geometry.dilations,
+              geometry.has_gaps, activation.function, activation.first, activation.second}]
         .siblings.push_back({*product, output, channels});
   }
 
@@ -124,7 +125,8 @@ Value merge(Rewriter& graph, const Family& family, Product first) {
 }  // namespace
 
 void merge_siblings(Rewriter& graph) {
-  std::vector<Family> families = find_families(graph, Readers(graph));
+  const std::vector<int> sides = find_sides(graph.renumber());
+  std::vector<Family> families = find_families(graph, Readers(graph), sides);
   std::unordered_map<Value, std::pair<Family*, bool>> members;  // With whether the merged product finishes them.
   for (Family& family : families) {
     const bool is_finished = family.shares_finish();

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <map>
 
 #include "engine/cook/graph/check.hpp"
+#include "engine/cook/graph/substitute.hpp"
 #include "engine/cook/optimize/optimize.hpp"
 #include "engine/cook/optimize/views.hpp"
 #include "engine/cook/schedule/program.hpp"
@@ -23,10 +25,11 @@ const Epilogue* epilogue_of(const Op& op) {
 std::string label_of(const Op& op) {
   if (const auto* elementwise = std::get_if<Elementwise>(&op)) return name_of(elementwise->function);
   constexpr const char* kinds[] = {
-      "Reshape",        "Transpose", "Slice",      "Broadcast",   "Concat",    "Pad",           "Elementwise",
-      "Cast",           "Quantize",  "Dequantize", "Expression",  "MatMul",    "Conv",          "Pool",
-      "Reduce",         "Softmax",   "Normalize",  "Accumulate",  "Resample",  "TopK",          "Gather",
-      "GatherElements", "Scatter",   "Random",     "RepeatBegin", "RepeatEnd", "IntegerProduct"};
+      "Reshape",        "Transpose", "Slice",         "Broadcast",   "Concat",    "Pad",           "Elementwise",
+      "Cast",           "Quantize",  "Dequantize",    "Expression",  "MatMul",    "Conv",          "Pool",
+      "Reduce",         "Softmax",   "Normalize",     "Accumulate",  "Resample",  "TopK",          "Gather",
+      "GatherElements", "Scatter",   "Random",        "RepeatBegin", "RepeatEnd", "ValidIndices",  "Measure",
+      "Iota",           "NewLength", "TruePositions", "Suppress",    "Choose",    "IntegerProduct"};
   static_assert(std::size(kinds) == std::variant_size_v<Op>);
   std::string label = kinds[op.index()];
   if (const Epilogue* epilogue = epilogue_of(op)) {
@@ -60,6 +63,19 @@ double error_of(const Tensor& actual, const Tensor& expected) {
   return error / (1 + magnitude);
 }
 
+void compare(const Graph& result, const Graph& graph) {
+  const std::vector<Tensor> inputs = seeded_inputs(graph, 7);
+  const std::vector<Tensor> expected = evaluate(graph, inputs);
+  const std::vector<Tensor> actual = evaluate(result, inputs);
+  REQUIRE(actual.size() == expected.size());
+  for (std::size_t output = 0; output < actual.size(); ++output) {
+    CAPTURE(output);
+    REQUIRE(actual[output].type() == expected[output].type());
+    REQUIRE(actual[output].shape() == expected[output].shape());
+    CHECK(error_of(actual[output], expected[output]) < 1e-4);
+  }
+}
+
 Graph optimized(const Graph& graph, bool lowers) {
   optimize::Options options;
   options.observer = [](std::string_view pass, const Graph& after) {
@@ -70,15 +86,18 @@ Graph optimized(const Graph& graph, bool lowers) {
   if (lowers) result = optimize::lower(std::move(result), options);
 
   INFO(all_nodes(graph), "\nbecame ", all_nodes(result));
-  const std::vector<Tensor> inputs = seeded_inputs(graph, 7);
-  const std::vector<Tensor> expected = evaluate(graph, inputs);
-  const std::vector<Tensor> actual = evaluate(result, inputs);
-  REQUIRE(actual.size() == expected.size());
-  for (std::size_t output = 0; output < actual.size(); ++output) {
-    CAPTURE(output);
-    REQUIRE(actual[output].type() == expected[output].type());
-    REQUIRE(actual[output].shape() == expected[output].shape());
-    CHECK(error_of(actual[output], expected[output]) < 1e-4);
+  if (graph.lengths.empty()) {
+    compare(result, graph);
+    return result;
+  }
+  // At the least lengths, at the most, and in between.
+  for (const std::int64_t thirds : {0, 1, 3}) {
+    CAPTURE(thirds);
+    std::map<std::size_t, std::int64_t> sizes;
+    for (const Length& length : graph.lengths) {
+      if (!length.from_data) sizes[length.index] = length.least + (length.most - length.least) * thirds / 3;
+    }
+    compare(result, fix_lengths(graph, sizes, {}));
   }
   return result;
 }

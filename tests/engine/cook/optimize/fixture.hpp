@@ -22,6 +22,9 @@ class Sketch : public Builder {
   Tensor noise(const Shape& shape, float least = -1, float most = 1);
 
   Value in(Shape shape);
+  Extent length(std::int64_t least, std::int64_t most) {
+    return Extent(declare_length({.name = "T", .least = least, .most = most}));
+  }
   Value weights(const Shape& shape, float least = -1, float most = 1) { return constant(noise(shape, least, most)); }
   Value number(double value) { return scalar(Type::f32, value); }
   Value indices(const Ints& values) { return constant(Tensor::from_ints({std::ssize(values)}, values)); }
@@ -42,7 +45,8 @@ std::vector<Tensor> seeded_inputs(const Graph& graph, std::uint32_t seed);
 // How many random graphs to try: `usual`, or N with JINK_RANDOM_GRAPHS=N in the environment.
 std::uint32_t graph_count(std::uint32_t usual);
 
-// These check the graph after each pass, and the results on seeded inputs against those of `graph`.
+// These check the graph after each pass, and the results on seeded inputs against those of `graph`. One with
+// lengths is fixed at several sizes for that.
 Graph simplified(const Graph& graph);
 Graph lowered(const Graph& graph);
 

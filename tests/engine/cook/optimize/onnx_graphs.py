@@ -1,7 +1,7 @@
 """Small random ONNX graphs that are well conditioned, so that any two correct engines agree on them.
 
 What jumps, such as a comparison or a rounding, reads only the graph's inputs. With an open batch, no operator touches
-axis 0.
+axis 0. With a length, a graph is valid at two sizes of one axis, and each value has a shape for each.
 """
 
 import math
@@ -24,7 +24,8 @@ UNARY = ["Abs", "Neg", "Relu", "Tanh", "Sigmoid", "Erf", "Sin", "Cos", "Atan", "
 class Value:
     name: str
     shape: tuple[int, ...]
-    type: int = TensorProto.FLOAT
+    type: int
+    longer_shape: tuple[int, ...]  # At the second size.
 
 
 class MisfitError(Exception):
@@ -32,14 +33,17 @@ class MisfitError(Exception):
 
 
 class RandomGraph:
-    def __init__(self, seed: int, opset: int, rows: int | None) -> None:
+    def __init__(self, seed: int, opset: int, rows: int | None, has_length: bool) -> None:
         self.seed, self.opset, self.rows = seed, opset, rows
         self.first_axis = 0 if rows is None else 1
         self.random, self.numbers = random.Random(seed), np.random.default_rng(seed)
         self.nodes: list[onnx.NodeProto] = []
         self.constants: dict[str, TensorProto] = {}
         self.inputs: dict[str, Array] = {}
-        self.sources = [self.make_input() for _ in range(self.between(1, 2))]
+        self.longer_inputs: dict[str, Array] = {}
+        self.bounds: dict[str, tuple[int, int]] = {}  # Of each length, which is named after its input.
+        self.first_sizes: dict[str, int] = {}
+        self.sources = [self.make_input(has_length) for _ in range(self.between(1, 2))]
         self.values = [self.node("Identity", source) for source in self.sources]
         steps: list[Callable[[Value], Value]] = [
             self.unary,
@@ -63,8 +67,11 @@ class RandomGraph:
         self.outputs = list(dict.fromkeys([self.values[-1], self.pick(self.values), self.pick(self.values)]))
 
     def input_ports(self) -> list[onnx.ValueInfoProto]:
-        batch = ["N"] * self.first_axis
-        return [helper.make_tensor_value_info(x.name, x.type, [*batch, *x.shape[len(batch) :]]) for x in self.sources]
+        ports = []
+        for x in self.sources:
+            sizes = [size if size == longer else x.name for size, longer in zip(x.shape, x.longer_shape, strict=True)]
+            ports.append(helper.make_tensor_value_info(x.name, x.type, ["N", *sizes[1:]] if self.rows else sizes))
+        return ports
 
     def output_ports(self) -> list[onnx.ValueInfoProto]:
         return [helper.make_tensor_value_info(y.name, y.type, None) for y in self.outputs]
@@ -97,18 +104,26 @@ class RandomGraph:
 
     # Values.
 
-    def make_input(self) -> Value:
+    def make_input(self, has_length: bool) -> Value:
         shape = [self.rows or self.between(1, 3), *self.several(self.pick([1, 2, 2, 3, 3, 3]), 1, 9)]
         if self.chance(0.3):
             shape[-1] = self.between(10, 36)
         name = f"g{self.seed}_x{len(self.inputs)}"
+        longer = list(shape)
+        if has_length:
+            axis = self.between(1, len(shape) - 1)
+            shape[axis] += 1
+            longer[axis] = shape[axis] + self.between(1, 12)
+            self.first_sizes[name] = shape[axis]
+            self.bounds[name] = (self.between(2, shape[axis]), longer[axis] + self.between(0, 3))
         self.inputs[name] = self.numbers.uniform(-2, 2, shape).astype(np.float32)
-        return Value(name, tuple(shape))
+        self.longer_inputs[name] = self.numbers.uniform(-2, 2, longer).astype(np.float32)
+        return Value(name, tuple(shape), TensorProto.FLOAT, tuple(longer))
 
     def constant(self, values: npt.ArrayLike, dtype: npt.DTypeLike = np.float32) -> Value:
         tensor = numpy_helper.from_array(np.asarray(values, dtype), f"g{self.seed}_c{len(self.constants)}")
         self.constants[tensor.name] = tensor
-        return Value(tensor.name, tuple(tensor.dims), tensor.data_type)
+        return Value(tensor.name, tuple(tensor.dims), tensor.data_type, tuple(tensor.dims))
 
     def ints(self, values: npt.ArrayLike) -> Value:
         return self.constant(values, np.int64)
@@ -119,22 +134,27 @@ class RandomGraph:
     def positive(self, *shape: int) -> Value:
         return self.constant(self.numbers.uniform(0.5, 2, shape))
 
+    def infer(self, node: onnx.NodeProto, types: dict[str, onnx.TypeProto]) -> list[tuple[tuple[int, ...], int]]:
+        """The shape and the element type of each output."""
+        data = {name: self.constants[name] for name in types if name in self.constants}
+        schema = onnx.defs.get_schema(node.op_type, self.opset)
+        try:
+            inferred = shape_inference.infer_node_outputs(schema, node, types, data)
+        except (shape_inference.InferenceError, onnx.checker.ValidationError) as error:
+            raise MisfitError from error
+        self.require(all(name in inferred and inferred[name].tensor_type.HasField("shape") for name in node.output))
+        tensors = [inferred[name].tensor_type for name in node.output]
+        self.require(all(size.dim_value > 0 for tensor in tensors for size in tensor.shape.dim))
+        return [(tuple(size.dim_value for size in tensor.shape.dim), tensor.elem_type) for tensor in tensors]
+
     def results(self, op: str, inputs: list[Value | None], count: int, attributes: dict[str, Any]) -> list[Value]:
         self.require(onnx.defs.has(op, self.opset))
         names = [f"g{self.seed}_v{len(self.nodes)}_{index}" for index in range(count)]
         node = helper.make_node(op, [x.name if x else "" for x in inputs], names, names[0], **attributes)
-        types = {x.name: helper.make_tensor_type_proto(x.type, x.shape) for x in inputs if x}
-        data = {name: self.constants[name] for name in types if name in self.constants}
-        try:
-            inferred = shape_inference.infer_node_outputs(onnx.defs.get_schema(op, self.opset), node, types, data)
-        except (shape_inference.InferenceError, onnx.checker.ValidationError) as error:
-            raise MisfitError from error
-        self.require(all(name in inferred and inferred[name].tensor_type.HasField("shape") for name in names))
-        tensors = {name: inferred[name].tensor_type for name in names}
-        values = [Value(name, tuple(d.dim_value for d in t.shape.dim), t.elem_type) for name, t in tensors.items()]
-        self.require(all(extent > 0 for value in values for extent in value.shape))
+        first = self.infer(node, {x.name: helper.make_tensor_type_proto(x.type, x.shape) for x in inputs if x})
+        second = self.infer(node, {x.name: helper.make_tensor_type_proto(x.type, x.longer_shape) for x in inputs if x})
         self.nodes.append(node)
-        return values
+        return [Value(names[index], *first[index], second[index][0]) for index in range(count)]
 
     def node(self, op: str, *inputs: Value | None, **attributes: object) -> Value:
         return self.results(op, list(inputs), 1, attributes)[0]
@@ -146,7 +166,11 @@ class RandomGraph:
         return self.node(op, x, *(self.ints(values) for values in lists.values()), **attributes)
 
     def reshape(self, x: Value, shape: list[int]) -> Value:
-        return self.node("Reshape", x, self.ints([self.pick([-1, 0]), *shape[1:]] if self.rows else shape))
+        if x.shape == x.longer_shape:
+            return self.node("Reshape", x, self.ints([self.pick([-1, 0]), *shape[1:]] if self.rows else shape))
+        sizes = [0, *shape[1:]] if self.rows else list(shape)
+        sizes[self.between(self.first_axis, len(shape) - 1)] = -1
+        return self.node("Reshape", x, self.ints(sizes))
 
     def clip(self, x: Value, low: float, high: float) -> Value:
         if self.opset < 11:
@@ -155,11 +179,13 @@ class RandomGraph:
 
     def partner(self, x: Value) -> Value:
         fitting = [y for y in self.values if math.prod(y.shape) == math.prod(x.shape)]
+        if x.shape != x.longer_shape or any(y.shape != y.longer_shape for y in fitting):
+            fitting = [y for y in fitting if (y.shape, y.longer_shape) == (x.shape, x.longer_shape)]
         other: Value = self.pick(fitting or [x])
         return other if other.shape == x.shape else self.reshape(other, list(x.shape))
 
     def window(self, x: Value, dilates: bool) -> dict[str, Any]:
-        self.require(len(x.shape) > 2)
+        self.require(len(x.shape) > 2 and x.shape[1] == x.longer_shape[1])
         axes = len(x.shape) - 2
         taps = [self.between(1, min(extent, 5)) for extent in x.shape[2:]]
         window: dict[str, Any] = {"kernel_shape": taps, "strides": [self.between(1, min(tap, 2)) for tap in taps]}
@@ -249,7 +275,7 @@ class RandomGraph:
     def dense(self, x: Value) -> Value:
         self.require(len(x.shape) > 1)
         inputs, outputs = x.shape[-1], self.pick([x.shape[-1], self.between(1, 40)])
-        self.require(inputs <= 300)
+        self.require(inputs <= 300 and inputs == x.longer_shape[-1])
         if len(x.shape) == 2:
             turned = self.between(0, 1)
             matrix = self.weights(*((outputs, inputs) if turned else (inputs, outputs)), terms=inputs)
@@ -307,10 +333,10 @@ class RandomGraph:
         axis = self.axis(x)
         if self.chance(0.4):
             return self.node(self.pick(["Softmax", "LogSoftmax"]), x, axis=self.signed(x, axis))
-        if self.chance(0.4):
+        if self.chance(0.4) and x.shape[axis:] == x.longer_shape[axis:]:
             affine = self.positive(*x.shape[axis:]), self.weights(*x.shape[axis:])
             return self.node("LayerNormalization", x, *affine, axis=axis, epsilon=0.1)
-        self.require(len(x.shape) > 1)
+        self.require(len(x.shape) > 1 and x.shape[1] == x.longer_shape[1])
         affine = self.positive(x.shape[1]), self.weights(x.shape[1])
         if len(x.shape) > 2 and self.chance(0.3):
             return self.node("InstanceNormalization", x, *affine, epsilon=0.1)
@@ -361,7 +387,7 @@ class RandomGraph:
         )
 
     def recur(self, x: Value) -> Value:
-        self.require(len(x.shape) == 3 and x.shape[1] <= 12 and x.shape[2] <= 40)
+        self.require(len(x.shape) == 3 and x.shape[1] <= 12 and x.shape[2] == x.longer_shape[2] <= 40)
         op, gates = self.pick([("RNN", 1), ("GRU", 3), ("LSTM", 4)])
         direction, ways = self.pick([("forward", 1), ("reverse", 1), ("bidirectional", 2)])
         size = self.between(1, 10)

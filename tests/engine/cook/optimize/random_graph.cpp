@@ -1,6 +1,7 @@
 #include "tests/engine/cook/optimize/random_graph.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -9,14 +10,21 @@
 namespace jink::test {
 namespace {
 
-constexpr std::int64_t most_elements = 6000;
+constexpr std::int64_t largest_tensor = 6000;
 
 class Generator : Sketch {
  public:
   using Sketch::Sketch;
 
-  Graph generate() {
-    for (auto count = between(1, 3); count > 0; --count) exact_.push_back(in(any_shape()));
+  Graph generate(bool has_lengths) {
+    for (auto count = between(1, 3); count > 0; --count) {
+      Shape extents = any_shape();
+      for (auto varying = has_lengths ? between(1, 2) : 0; varying > 0; --varying) {
+        Extent& extent = extents[between(0, std::ssize(extents) - 1)];
+        if (extent.is_fixed()) extent = length(between(1, extent), extent + 7);
+      }
+      exact_.push_back(in(extents));
+    }
     pool_ = exact_;
     grow(between(2, 24));
     Values outputs{pool_.back()};
@@ -48,14 +56,25 @@ class Generator : Sketch {
     using Step = Value (Generator::*)(Value);
     for (; count > 0; --count) {
       const Value x = chance(65) ? pool_.back() : pick(pool_);
-      const Step step = pick({&Generator::reorder, &Generator::reorder, &Generator::cut, &Generator::join,
-                              &Generator::unary, &Generator::with_constant, &Generator::with_constant,
-                              &Generator::binary, &Generator::binary, &Generator::idiom, &Generator::product,
-                              &Generator::product, &Generator::convolution, &Generator::convolution,
-                              &Generator::along_axis, &Generator::index, &Generator::jump, &Generator::loop});
-      const Value y = (this->*step)(x);
-      if (rank(y) >= 1 && rank(y) <= 5 && element_count(shape(y)) <= most_elements) pool_.push_back(y);
+      const Step step =
+          pick({&Generator::reorder, &Generator::reorder, &Generator::cut, &Generator::join, &Generator::unary,
+                &Generator::with_constant, &Generator::with_constant, &Generator::binary, &Generator::binary,
+                &Generator::idiom, &Generator::product, &Generator::product, &Generator::convolution,
+                &Generator::convolution, &Generator::along_axis, &Generator::index, &Generator::jump, &Generator::loop,
+                &Generator::branch});
+      try {
+        const Value y = (this->*step)(x);
+        if (rank(y) >= 1 && rank(y) <= 5 && most_elements(shape(y)) <= largest_tensor) pool_.push_back(y);
+      } catch (const NeedsFixedSize&) {  // NOLINT(bugprone-empty-catch): weights, say, cannot vary in size.
+      }
     }
+  }
+
+  // The same along the axes that vary.
+  Value spread_weights(const Shape& extents, float least = -1, float most = 1) {
+    Shape fixed = extents;
+    std::ranges::replace_if(fixed, std::not_fn(&Extent::is_fixed), 1);
+    return broadcast(weights(fixed, least, most), extents);
   }
 
   // Another value with the same shape, or with ones in the place of some extents.
@@ -64,7 +83,7 @@ class Generator : Sketch {
     for (const Value each : pool_) {
       if (element_count(shape(each)) == element_count(extents)) fitting.push_back(each);
     }
-    Value other = fitting.empty() ? weights(extents) : reshape(pick(fitting), extents);
+    Value other = fitting.empty() ? spread_weights(extents) : reshape(pick(fitting), extents);
     if (may_broadcast && chance(30)) other = slice(other, any_axis(other), 0, 1);
     return other;
   }
@@ -91,16 +110,17 @@ class Generator : Sketch {
 
   Value cut(Value x) {
     const int axis = any_axis(x);
-    const std::int64_t extent = shape(x)[axis];
+    const Extent extent = shape(x)[axis];
     const std::int64_t step = pick<std::int64_t>({1, 1, 1, 2, 3, -1, -2});
-    const std::int64_t start = between(0, extent - 1);
-    const std::int64_t room = step > 0 ? (extent - 1 - start) / step + 1 : start / -step + 1;
-    return slice(x, axis, start, chance(50) ? room : between(1, room), step);
+    const std::int64_t margin = between(0, extent.least() - 1);
+    const Extent start = chance(50) ? Extent(margin) : extent - 1 - margin;
+    const Extent room = step > 0 ? (extent - 1 - start) / step + 1 : start / -step + 1;
+    return slice(x, axis, start, chance(50) ? room : Extent(between(1, room.least())), step);
   }
 
   Value join(Value x) {
     const int axis = any_axis(x);
-    const std::int64_t extent = shape(x)[axis];
+    const Extent extent = shape(x)[axis];
     if (chance(30)) {
       Ints before(shape(x).size());
       Ints after = before;
@@ -108,7 +128,7 @@ class Generator : Sketch {
       after[any_axis(x)] = between(0, 2);
       return pad(x, before, after, chance(70) ? 0 : 0.5);
     }
-    if (chance(20) && extent > 1) return concat({slice(x, axis, 0, 1), slice(x, axis, 1, extent - 1)}, axis);
+    if (chance(20) && extent.least() > 1) return concat({slice(x, axis, 0, 1), slice(x, axis, 1, extent - 1)}, axis);
     if (chance(20)) return concat(Values(3, x), axis);
     const Value other = broadcast(partner(shape(x), true), shape(x));
     return chance(50) ? concat({x, other}, axis) : concat({slice(other, axis, 0, 1), x, other}, axis);
@@ -125,7 +145,7 @@ class Generator : Sketch {
     Shape extents = shape(x);
     const int kept = chance(50) ? std::min(1, rank(x) - 1) : rank(x) - 1;
     for (int axis = 0; axis < rank(x); ++axis) extents[axis] = axis == kept || chance(10) ? extents[axis] : Extent(1);
-    const Value other = chance(50) ? weights(extents, 0.5F, 2) : number(pick({1.0, -1.0, 2.0, 0.5, 3.0}));
+    const Value other = chance(50) ? spread_weights(extents, 0.5F, 2) : number(pick({1.0, -1.0, 2.0, 0.5, 3.0}));
     if (function != divide && chance(10)) return apply(function, x, 0.0);
     return function != divide && chance(30) ? apply(function, other, x) : apply(function, x, other);
   }
@@ -162,7 +182,7 @@ class Generator : Sketch {
     if (chance(12)) return apply(multiply, matmul(apply(tanh, x), partner(shape(x), false), true), 0.125);
     if (chance(12)) return matmul(weights({between(1, 5), shape(x).end()[-2]}, -0.4F, 0.4F), x);
     const std::int64_t outputs = chance(40) ? std::int64_t{shape(x).back()} : between(1, 36);
-    if (outputs * shape(x).back() > 4 * most_elements) return x;
+    if (outputs * shape(x).back() > 4 * largest_tensor) return x;
     const bool transposed = chance(50);
     if (chance(15)) return apply(Function::add, dense(x, outputs, transposed), dense(unary(x), outputs, transposed));
     if (chance(25)) pool_.push_back(unary(dense(x, between(1, 9), transposed)));
@@ -178,7 +198,7 @@ class Generator : Sketch {
       window.dilations.push_back(chance(85) ? 1 : 2);
       window.before.push_back(between(0, 2));
       window.after.push_back(between(0, 1));
-      const std::int64_t room = shape(x)[axis] + window.before.back() + window.after.back();
+      const std::int64_t room = (shape(x)[axis] + window.before.back() + window.after.back()).least();
       taps.push_back(between(1, std::min<std::int64_t>(5, (room - 1) / window.dilations.back() + 1)));
     }
     const std::int64_t groups =
@@ -192,18 +212,18 @@ class Generator : Sketch {
     const Reduction reduction = pick({Reduction::mean, Reduction::max, Reduction::min});
     if (chance(15)) return softmax(x, axis, chance(50));
     if (chance(15)) return normalize(x, Ints{axis}, 0.1F, chance(50));
-    if (chance(10)) return top_k(x, axis, between(1, shape(x)[axis])).values;
+    if (chance(10)) return top_k(x, axis, between(1, shape(x)[axis].least())).values;
     if (chance(50)) return reduce(reduction, x, Ints{axis}, chance(60));
     Ints size(shape(x).size(), 1);
     Window window{size};
-    size[axis] = between(1, shape(x)[axis]);
+    size[axis] = between(1, shape(x)[axis].least());
     window.strides[any_axis(x)] = between(1, 2);
     return pool(reduction, x, size, window, 0);
   }
 
   Value index(Value x) {
     const int axis = any_axis(x);
-    const std::int64_t extent = shape(x)[axis];
+    const std::int64_t extent = shape(x)[axis].least();
     Ints places(static_cast<std::size_t>(between(1, extent)));
     std::iota(places.begin(), places.end(), between(0, extent - std::ssize(places)));
     if (chance(30)) places[0] = between(-extent - 1, extent);
@@ -228,7 +248,7 @@ class Generator : Sketch {
   }
 
   Value loop(Value x) {
-    if (depth_ == 2 || rank(x) < 2 || shape(x)[0] > 8) return x;
+    if (depth_ == 2 || rank(x) < 2 || shape(x)[0].most() > 12) return x;
     const Value first = partner(Shape(shape(x).begin() + 1, shape(x).end()), false);
     const Values outside = pool_;
     ++depth_;
@@ -242,6 +262,24 @@ class Generator : Sketch {
     return pick(results);
   }
 
+  Value branch(Value x) {
+    if (depth_ > 0) return x;
+    const Value source = pick(exact_);
+    const Value first = slice(reshape(source, {-1}), 0, 0, 1);
+    const auto side = [&] {
+      const Values outside = pool_;
+      pool_.push_back(unary(x));
+      grow(between(0, 3));
+      const Value result = partner(shape(x), false);
+      pool_ = outside;
+      return Values{result};
+    };
+    ++depth_;
+    const Value y = Builder::branch(reshape(apply(less, first, 0.0), {}), side, side)[0];
+    --depth_;
+    return y;
+  }
+
   Values pool_;
   Values exact_;
   int depth_ = 0;
@@ -249,6 +287,6 @@ class Generator : Sketch {
 
 }  // namespace
 
-Graph random_graph(std::uint32_t seed) { return Generator(seed).generate(); }
+Graph random_graph(std::uint32_t seed, bool has_lengths) { return Generator(seed).generate(has_lengths); }
 
 }  // namespace jink::test

@@ -50,6 +50,13 @@ TEST_CASE("random graphs compute the same once optimized") {
   }
 }
 
+TEST_CASE("random graphs with lengths compute the same as at a fixed size") {
+  for (std::uint32_t seed = 0; seed < graph_count(500); ++seed) {
+    CAPTURE(seed);
+    lowered(random_graph(seed, true));
+  }
+}
+
 TEST_CASE("random graphs cook to the same bytes, and give the same bits in every plan and instruction set") {
   for (std::uint32_t seed = 0; seed < graph_count(200); ++seed) {
     CAPTURE(seed);

@@ -2,12 +2,15 @@
 
 Graphs travel in bundles, as the unconnected parts of one model, so that a process serves many. A graph that disagrees
 is written to the work folder by itself, with its inputs and ONNX Runtime's outputs.
+
+A graph with a length is cooked for a range and run at two sizes, and then cooked for one of those sizes alone.
 """
 
 import argparse
 import random
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +48,29 @@ def run_reference(model: bytes, inputs: dict[str, Array]) -> dict[str, Array] | 
         return None
 
 
+@dataclass
+class Run:
+    flags: list[str]
+    inputs: dict[str, Array]
+    expected: dict[str, Array]
+
+
+def plan_runs(model: bytes, graphs: list[RandomGraph]) -> list[Run]:
+    """Empty if ONNX Runtime refuses the model."""
+    inputs = {name: array for each in graphs for name, array in each.inputs.items()}
+    longer = {name: array for each in graphs for name, array in each.longer_inputs.items()}
+    bounds = {name: pair for each in graphs for name, pair in each.bounds.items()}
+    expected = run_reference(model, inputs)
+    if expected is None or not bounds:
+        return [Run([], inputs, expected)] if expected else []
+    expected_longer = run_reference(model, longer)
+    if expected_longer is None:
+        return []
+    ranges = [f"--dim={name}={least}..{most}" for name, (least, most) in bounds.items()]
+    sizes = [f"--dim={name}={size}" for each in graphs for name, size in each.first_sizes.items()]
+    return [Run(ranges, inputs, expected), Run(ranges, longer, expected_longer), Run(sizes, inputs, expected)]
+
+
 def difference(actual: Array, expected: Array) -> str | None:
     if actual.shape != expected.shape or actual.dtype != expected.dtype:
         return f"{actual.dtype} {actual.shape} for {expected.dtype} {expected.shape}"
@@ -61,35 +87,37 @@ class Comparison:
         self.program, self.folder = program, folder
         self.agreed = self.disagreed = self.refused = 0
 
-    def fault(self, model: bytes, inputs: dict[str, Array], expected: dict[str, Array], stem: Path) -> str | None:
+    def fault(self, model: bytes, runs: list[Run], stem: Path) -> str | None:
         files = [f"{stem}.onnx", f"{stem}.inputs.npz", f"{stem}.outputs.npz"]
         Path(files[0]).write_bytes(model)
-        np.savez(files[1], allow_pickle=False, **inputs)
-        command = [str(self.program), "run", files[0], "--input", files[1], "--save", files[2]]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
-        if result.returncode != 0:
-            return f"exit status {result.returncode}: {result.stderr.strip()}"
-        with np.load(files[2]) as actual:
-            faults = (f"{name}: {text}" for name in expected if (text := difference(actual[name], expected[name])))
-            return next(faults, None)
+        for run in runs:
+            np.savez(files[1], allow_pickle=False, **run.inputs)
+            np.savez(f"{stem}.expected.npz", allow_pickle=False, **run.expected)
+            command = [str(self.program), "run", files[0], "--input", files[1], "--save", files[2], *run.flags]
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            if result.returncode != 0:
+                return f"exit status {result.returncode}: {result.stderr.strip()} {' '.join(run.flags)}"
+            with np.load(files[2]) as actual:
+                for name, expected in run.expected.items():
+                    if text := difference(actual[name], expected):
+                        return f"{name}: {text} {' '.join(run.flags)}"
+        return None
 
     def compare(self, graphs: list[RandomGraph]) -> None:
         """Halves a bundle that fails, until the graph at fault is alone."""
         model = make_model(graphs).SerializeToString()
-        inputs = {name: array for each in graphs for name, array in each.inputs.items()}
-        expected = run_reference(model, inputs)
-        if expected is not None and self.fault(model, inputs, expected, self.folder / "bundle") is None:
+        runs = plan_runs(model, graphs)
+        if runs and self.fault(model, runs, self.folder / "bundle") is None:
             self.agreed += len(graphs)
         elif len(graphs) > 1:
             self.compare(graphs[: len(graphs) // 2])
             self.compare(graphs[len(graphs) // 2 :])
-        elif expected is None:
+        elif not runs:
             self.refused += 1
         else:
             self.disagreed += 1
             stem = self.folder / f"graph{graphs[0].seed}"
-            np.savez(f"{stem}.expected.npz", allow_pickle=False, **expected)
-            print(f"{stem}.onnx: {self.fault(model, inputs, expected, stem)}", flush=True)
+            print(f"{stem}.onnx: {self.fault(model, runs, stem)}", flush=True)
 
 
 def main() -> int:
@@ -109,7 +137,9 @@ def main() -> int:
             sys.exit("ONNX Runtime refuses most of the graphs")
         choice = random.Random(bundle)
         opset, rows = choice.choice(OPSETS), choice.choice([None, 1, 3, 11])
-        comparison.compare([RandomGraph(seed, opset, rows) for seed in range(bundle * BUNDLE, (bundle + 1) * BUNDLE)])
+        has_length = bundle % 2 == 1
+        seeds = range(bundle * BUNDLE, (bundle + 1) * BUNDLE)
+        comparison.compare([RandomGraph(seed, opset, rows, has_length) for seed in seeds])
         bundle += 1
     print(f"{comparison.agreed} agree, {comparison.disagreed} disagree; ONNX Runtime refused {comparison.refused} more")
     return 1 if comparison.disagreed else 0
