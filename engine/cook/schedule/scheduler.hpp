@@ -145,16 +145,12 @@ class Scheduler {
   Branches branches_;
   std::vector<int> reads_left_;  // By value.
   std::vector<OpenRepeat> repeats_;
-<<<<<<< HEAD
-  std::map<Value, View> cache_panels_;             // By an Append's result, as [all leading axes..., panels, K, 16].
-  std::map<Value, const Pad*> pads_;               // By their results.
-  std::map<std::pair<Value, Ints>, View> packed_;  // By constant, and the extents and strides that it was read with.
-=======
-  std::map<Value, const Pad*> pads_;                                        // By their results.
+  std::map<Value, View> cache_panels_;  // By an Append's result, as [all leading axes..., panels, K, 16].
+  std::map<Value, const Pad*> pads_;    // By their results.
   std::set<std::pair<const std::byte*, std::int64_t>> transposed_weights_;  // Their data, and the length of a line.
-  std::map<std::pair<const std::byte*, Ints>, View>
-      packed_;  // By their data, and the extents and strides that it was read with.
->>>>>>> 27f2fe5 (Optimize graphs with lengths and branches, and store tied embeddings once)
+
+  // Packed constants, by their data and the extents and strides that it was read with.
+  std::map<std::pair<const std::byte*, Ints>, View> packed_;
 };
 
 }  // namespace jink::graph

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Run ONNX's own node tests through `jink run`, on the source models. Needs no Python packages.
+"""Run ONNX's own node tests through `cook` and `jink run`. Needs no Python packages.
 
-Every case whose tensors are plain must pass, or be in node_exceptions.txt: refused with an error, or disputed.
+Every case whose tensors are plain must pass, or be in node_exceptions.txt. A case counts as "frozen" if `cook` refuses
+it, and it passes only where `jink run` has the inputs at hand and makes constants of those that decide a shape.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import zipfile
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -113,61 +115,106 @@ def difference(got: Array, want: Array) -> str | None:
     return None
 
 
-def run_case(jink: Path, case: Path) -> tuple[str, str]:
-    """The verdict, and what explains it."""
-    ports = read_ports(case / "model.onnx")
+def checksum(arrays: list[Array]) -> float:
+    """One number that changes with any element and with their order. Infinities count as 10."""
+    numbers = [number for array in arrays for number in array.numbers()]
+    return sum((math.copysign(10, x) if math.isinf(x) else x) * math.sin(i + 1) for i, x in enumerate(numbers))
+
+
+def call(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120, check=False)
+    if done.returncode < 0 or (done.returncode > 0 and not done.stderr):
+        raise ChildProcessError(f"{command[0]} ended with status {done.returncode}, and no message")
+    return done
+
+
+def judge_draws(draw: Callable[[int], Array], chances: Array) -> str | None:
+    """Over many seeds, each element must be 1 about as often as its chance says, and otherwise 0."""
+    seeds = 64
+    draws = [draw(seed).numbers() for seed in range(seeds)]
+    for index, (chance, *drawn) in enumerate(zip(chances.numbers(), *draws, strict=True)):
+        if set(drawn) - {0, 1} or abs(sum(drawn) - seeds * chance) > 4 * math.sqrt(seeds * chance * (1 - chance)) + 1:
+            return f"element {index} has the chance {chance}, and its {seeds} draws add up to {sum(drawn)}"
+    return None
+
+
+def run_case(jink: Path, case: Path, exception: list[str], scratch: Path) -> tuple[str, str]:
+    """The verdict, and what explains it. `exception` is the case's line in node_exceptions.txt, without the pattern."""
+    model, data = case / "model.onnx", case / "test_data_set_0"
+    ports = read_ports(model)
     if ports is None:
         return "not plain", ""
-    data = case / "test_data_set_0"
-    inputs, outputs = (
+    inputs, wanted = (
         {name: read_tensor(data / f"{kind}_{i}.pb") for i, name in enumerate(names)}
         for kind, names in zip(("input", "output"), ports, strict=True)
     )
+    cooked, given, saved = scratch / "model.jink", scratch / "in.npz", scratch / "out.npz"
+    write_npz(given, inputs)
+    cooks = call(jink.with_stem("cook"), model, "-o", cooked).returncode == 0
+    run: list[str | Path] = [jink, "run", cooked if cooks else model, "--input", given, "--save", saved]
+    if (done := call(*run)).returncode != 0:
+        return "refused" if exception == ["refused"] else "failed", " ".join(done.stderr.split())
+    got = read_npz(saved)
+    if [(name, *array[:2]) for name, array in got.items()] != [(name, *array[:2]) for name, array in wanted.items()]:
+        return "failed", f"its outputs are {[(name, *array[:2]) for name, array in got.items()]}"
+
+    def draw(seed: int) -> Array:
+        call(*run, "--seed", str(seed))
+        return next(iter(read_npz(saved).values()))
+
+    match exception:
+        case ["refused"]:
+            return "failed", "it is listed as refused, and it runs"
+        case ["drawn"]:
+            problem = judge_draws(draw, next(iter(inputs.values())))
+        case ["disputed", right]:
+            found = checksum(list(got.values()))
+            problem = None if abs(found - float(right)) < 1e-3 else f"its checksum is {found}, not {right}"
+        case _:
+            problem = next(filter(None, (difference(got[name], want) for name, want in wanted.items())), None)
+    if problem:
+        return "failed", problem
+    return exception[0] if exception else "passed" if cooks else "frozen", ""
+
+
+def find_exception(case: str) -> list[str]:
+    for line in Path(__file__).with_name("node_exceptions.txt").read_text().splitlines():
+        if line and not line.startswith("#"):
+            pattern, *exception = line.split()
+            if fnmatch.fnmatchcase(case, f"test_{pattern}"):
+                return exception
+    return []
+
+
+def judge(jink: Path, case: Path) -> tuple[str, str]:
     with tempfile.TemporaryDirectory() as scratch:
-        given, saved = Path(scratch, "in.npz"), Path(scratch, "out.npz")
-        write_npz(given, inputs)
-        command = [jink, "run", case / "model.onnx", "--input", given, "--save", saved]
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120, check=False)
-        if done.returncode != 0:
-            return "refused" if done.returncode > 0 and done.stderr else "crashed", " ".join(done.stderr.split())
-        got = read_npz(saved)
-    for name, want in outputs.items():
-        if problem := difference(got[name], want) if name in got else "missing":
-            return "wrong", f"{name}: {problem}"
-    return "passed", ""
-
-
-def read_exceptions() -> list[tuple[str, str]]:
-    lines = Path(__file__).with_name("node_exceptions.txt").read_text().splitlines()
-    rows = [line.split() for line in lines if line and not line.startswith("#")]
-    return [(row[0], f"test_{pattern}") for row in rows for pattern in row[1:]]
+        try:
+            return run_case(jink, case, find_exception(case.name), Path(scratch))
+        except ChildProcessError as error:
+            return "failed", str(error)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jink", type=Path, help="the jink program")
+    parser.add_argument("jink", type=Path, help="the jink program, with cook beside it")
     parser.add_argument("cases", type=Path, nargs="?", help="the cases' folder (default: the onnx package's)")
     parser.add_argument("--only", default="*", help="a pattern for the names of the cases to run")
-    parser.add_argument("--at-least", type=int, default=1, help="how many must pass")
+    parser.add_argument("--at-least", type=int, default=1, help="how many must pass, frozen or not")
     args = parser.parse_args()
     folders = [args.cases] if args.cases else [Path(path, "onnx/backend/test/data/node") for path in sys.path]
     cases = sorted(model.parent for folder in folders for model in folder.glob(f"{args.only}/model.onnx"))
+    if not cases:
+        sys.exit("ONNX's node tests were not found. Install libonnx-testdata, or set JINK_ONNX_NODE_TESTS in CMake.")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(lambda case: run_case(args.jink.absolute(), case), cases))
+        results = list(pool.map(lambda case: judge(args.jink.absolute(), case), cases))
 
-    exceptions = read_exceptions()
-    counts: Counter[str] = Counter()
     for case, (verdict, detail) in zip(cases, results, strict=True):
-        listed = {kind for kind, pattern in exceptions if fnmatch.fnmatchcase(case.name, pattern)}
-        if verdict in ("passed", "not plain") or (verdict == "refused" and "refused" in listed):
-            counts[verdict] += 1
-        elif verdict == "wrong" and "disputed" in listed:
-            counts["disputed"] += 1
-        else:
-            counts["failed"] += 1
-            print(f"{case.name}: {verdict}: {detail}")
-    print(", ".join(f"{counts[kind]} {kind}" for kind in ("passed", "refused", "disputed", "failed", "not plain")))
-    return int(counts["failed"] > 0 or counts["passed"] < args.at_least)
+        if verdict == "failed":
+            print(f"{case.name}: {detail}")
+    counts = Counter(verdict for verdict, _ in results)
+    kinds = ("passed", "frozen", "drawn", "disputed", "refused", "failed", "not plain")
+    print(", ".join(f"{counts[kind]} {kind}" for kind in kinds))
+    return int(counts["failed"] > 0 or counts["passed"] + counts["frozen"] < args.at_least)
 
 
 if __name__ == "__main__":
