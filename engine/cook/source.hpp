@@ -36,6 +36,7 @@ struct DeclaredInput {
   std::optional<std::vector<Dimension>> shape;  // Empty where even the rank is open.
 };
 
+using StateNames = std::vector<std::pair<std::string, std::string>>;  // An output, and the input that it feeds.
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 
 // A parsed model. It may be imported several times, so it decodes each weight once and hands
@@ -47,6 +48,9 @@ class Source {
   virtual std::vector<DeclaredInput> inputs() const = 0;
   virtual Metadata metadata() const = 0;  // After an import, it also names the labels of the outputs.
   virtual std::size_t node_count() const = 0;
+
+  // The outputs and inputs that the format itself pairs as state, in the last import. That may have added both.
+  virtual StateNames states() const { return {}; }
 
   // Adds the model to `builder`, with a value for each of `inputs()`. Returns the tensors named in `outputs`, inner
   // ones included, or the model's own outputs if there are none. Imports only what those need. Errors name the node.

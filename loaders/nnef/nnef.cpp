@@ -55,6 +55,7 @@ class Source final : public cook::Source {
 
   cook::Metadata metadata() const override { return read_metadata(model_.document); }
   std::size_t node_count() const override { return model_.document.body.size(); }
+  cook::StateNames states() const override { return states_; }
 
   std::vector<graph::Port> import(Builder& builder, const Values& inputs,
                                   std::span<const std::string> outputs) override {
@@ -74,6 +75,12 @@ class Source final : public cook::Source {
       builder.set_name(std::string(name));
       ports.push_back({std::string(name), as_stored(builder, *item)});
     }
+    const CarriedState& carried = interpreter.carried_state();
+    ports.insert(ports.end(), carried.outputs().begin(), carried.outputs().end());
+    states_ = carried.pairs();
+    for (const Input& input : signature_.inputs) {
+      if (std::ranges::count(names, input.update) > 0) states_.emplace_back(input.update, input.declared.name);
+    }
     return ports;
   }
 
@@ -85,6 +92,10 @@ class Source final : public cook::Source {
       if (!dimensions[axis].name.empty()) interpreter.define_symbol(dimensions[axis].name, shape[axis]);
     }
     builder.set_name(input.declared.name);
+    if (!input.update.empty()) {
+      const Operand initial(builder, to_tensor(builder, interpreter.evaluate(input.declaration->value)));
+      value = interpreter.carried_state().resume_variable(input.declared.name, {builder, value}, initial);
+    }
     const bool converts = input.datum_type.type == Type::f16 || input.datum_type.quantization;
     interpreter.define(input.declaration->target.text,
                        converts ? cast_to(builder, value, input.datum_type) : TensorItem{value});
@@ -117,6 +128,7 @@ class Source final : public cook::Source {
   Model model_;
   Variables variables_;
   Signature signature_;
+  cook::StateNames states_;
 };
 
 }  // namespace

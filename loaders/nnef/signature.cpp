@@ -98,6 +98,13 @@ std::optional<std::string> text_of_property(const Expression& value) {
   return plain ? std::optional(unescape(value.text)) : std::nullopt;
 }
 
+// Each is a pair of a key and a value.
+std::span<const Expression> properties_of(const Document& document) {
+  const auto fragment = document.fragments.find(tract_properties);
+  if (fragment == document.fragments.end() || fragment->second.body.empty()) return {};
+  return fragment->second.body.back().value.parts;
+}
+
 }  // namespace
 
 Signature read_signature(const Model& model, Variables& variables, const graph::Limits& limits) {
@@ -125,6 +132,7 @@ Signature read_signature(const Model& model, Variables& variables, const graph::
       model.graph_text.fail_at(assignment.value.text, Fault::invalid_model, "only a variable can be updated, and once");
     }
     signature.inputs.push_back(reader.read(*declaration.mapped()));
+    signature.inputs.back().update = assignment.target.text;
     if (outputs.insert(assignment.target.text).second) signature.outputs.push_back(assignment.target.text);
   }
   return signature;
@@ -132,15 +140,19 @@ Signature read_signature(const Model& model, Variables& variables, const graph::
 
 cook::Metadata read_metadata(const Document& document) {
   cook::Metadata metadata;
-  const auto fragment = document.fragments.find(tract_properties);
-  if (fragment == document.fragments.end() || fragment->second.body.empty()) return metadata;
-  for (const Expression& property : fragment->second.body.back().value.parts) {
+  for (const Expression& property : properties_of(document)) {
     if (property.parts.size() != 2) continue;
     const std::optional<std::string> key = text_of_property(property.parts[0]);
     const std::optional<std::string> value = text_of_property(property.parts[1]);
     if (key && value) metadata.emplace_back(*key, *value);
   }
   return metadata;
+}
+
+bool is_pulsed(const Document& document) {
+  return std::ranges::any_of(properties_of(document), [](const Expression& property) {
+    return !property.parts.empty() && text_of_property(property.parts[0]) == "pulse.delay";
+  });
 }
 
 }  // namespace jink::nnef

@@ -33,6 +33,14 @@ bool Call::wants(std::size_t output) const {
   return output < node_.outputs.size() && scope_.needs(node_.outputs[output]);
 }
 
+Operand Call::checked_indices(const Operand& indices, const Extent& extent) const {
+  return operand(builder().checked_indices(indices, extent));
+}
+
+Operand Call::checked_gather(const Operand& data, const Operand& indices, std::int64_t axis) const {
+  return data.gather(checked_indices(indices, data.extent(axis)), axis);
+}
+
 Operand Call::constant(Tensor tensor) const { return operand(builder().constant(std::move(tensor))); }
 Operand Call::constant(Weight& weight) const { return as_tensor(item_of(builder(), weight), "its value"); }
 

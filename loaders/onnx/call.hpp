@@ -44,6 +44,8 @@ class Call {
   bool wants(std::size_t output) const;
 
   Operand operand(graph::Value value) const { return {builder(), value}; }
+  Operand checked_indices(const Operand& indices, const Extent& extent) const;  // One out of range fails the run.
+  Operand checked_gather(const Operand& data, const Operand& indices, std::int64_t axis) const;
   Operand constant(Tensor tensor) const;
   Operand constant(Weight& weight) const;
 

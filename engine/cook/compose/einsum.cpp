@@ -21,7 +21,8 @@ Ints without(Ints labels, const Ints& others) {
   return labels;
 }
 
-Ints joined(Ints first, const Ints& second) {
+template <class List>
+List joined(List first, const List& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
@@ -75,7 +76,7 @@ Labelled contract(const Labelled& left, const Labelled& right, const Ints& kept)
   Operand b = arrange(right, joined(joined(batch, columns), inner));
   a = a.broadcast(b.extents(columns_end, b.rank()));
   b = b.broadcast(a.extents(rows_end, a.rank()));
-  const std::int64_t depth = a.count(rows_end, a.rank());
+  const Extent depth = a.count(rows_end, a.rank());
   const Operand product = matmul(a.reshape_axes(first, a.rank(), {a.count(first, rows_end), depth}),
                                  b.reshape_axes(first, b.rank(), {b.count(first, columns_end), depth}), true);
   const Shape extents = joined(a.extents(first, rows_end), b.extents(first, columns_end));

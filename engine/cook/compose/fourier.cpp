@@ -62,7 +62,7 @@ Operand twiddle(const Operand& x, bool inverse) {
 // One Cooley-Tukey step: transforms of length `first`, twiddles, and then transforms of length n / first.
 Operand factorized_dft(const Operand& signal, std::int64_t first, std::int64_t bins, bool inverse) {
   const int axis = signal.axis(-2);
-  const std::int64_t batch = signal.count(0, axis);
+  const Extent batch = signal.count(0, axis);
   const std::int64_t second_bins = (bins + first - 1) / first;
   const Operand grid = signal.reshape({batch, first, signal.extent(-2) / first, signal.extent(-1)});
   const Operand halfway = twiddle(dft(grid.move_axis(1, 2), first, inverse), inverse);
@@ -71,6 +71,44 @@ Operand factorized_dft(const Operand& signal, std::int64_t first, std::int64_t b
       .reshape({batch, second_bins * first, 2})
       .slice(1, 0, bins)
       .reshape_axes(0, 1, signal.extents(0, axis));
+}
+
+// [..., time, parts] -> [..., frames, length, parts]
+Operand split_frames(const Operand& signal, std::int64_t length, std::int64_t step) {
+  const std::int64_t frames = (signal.extent(-2) - length) / step + 1;
+  const int axis = signal.axis(-2);
+  if (frames == 1) return signal.slice(axis, 0, length).unsqueeze({axis});
+  if (length % step == 0 && length / step <= 16) {
+    // Each frame is a few consecutive hops, so the frames are a join of shifted views.
+    Operands shifted;
+    for (std::int64_t start = 0; start < length; start += step) {
+      shifted.push_back(signal.slice(axis, start, frames * step).reshape_axes(axis, axis + 1, {frames, step}));
+    }
+    return concat(shifted, axis + 1);
+  }
+  const Operand indices = tabulate(signal.builder(), Type::i32, {frames, length}, [&](std::int64_t i) {
+    const std::int64_t frame = i / length;
+    return static_cast<double>(frame * step + i % length);
+  });
+  return signal.gather(indices, axis);
+}
+
+// For a signal whose length varies. A strided convolution needs no table of frames, and can be streamed.
+Operand short_time_dft_by_convolution(const Operand& signal, const Framing& framing, std::int64_t bins) {
+  Builder& builder = signal.builder();
+  const int axis = signal.axis(-2);
+  const std::int64_t parts = signal.extent(-1), length = framing.length;
+  if (parts < 1 || parts > 2) fail(Fault::invalid_model, "{} is not the shape of a signal", to_string(signal.shape()));
+  table_size(builder, {length, 4});
+  const Roots roots(length, false);
+  Operand weights = tabulate(builder, signal.type(), {bins * 2, parts, length}, [&](std::int64_t i) {
+    const std::int64_t output = i / length / parts;
+    return roots.entry((i % length) * (output / 2), i / length % parts, output % 2);
+  });
+  if (framing.window) weights = weights * framing.window->reshape({length});
+  const Operand channels = signal.reshape_axes(0, axis, {signal.count(0, axis)}).move_axis(2, 1);
+  const Operand spectra = signal.sibling(builder.conv(channels, weights, std::nullopt, {.strides = {framing.step}}));
+  return spectra.move_axis(1, 2).reshape_axes(2, 3, {bins, 2}).reshape_axes(0, 1, signal.extents(0, axis));
 }
 
 }  // namespace
@@ -89,27 +127,15 @@ Operand dft(const Operand& signal, std::int64_t bins, bool inverse) {
   return factor == 1 ? direct_dft(signal, bins, inverse) : factorized_dft(signal, n / factor, bins, inverse);
 }
 
-Operand split_frames(const Operand& signal, std::int64_t length, std::int64_t step) {
-  const std::int64_t time = signal.extent(-2);
-  if (length < 1 || length > time || step < 1) {
-    fail(Fault::invalid_model, "{} samples cannot be cut into frames of {}, {} apart", time, length, step);
+Operand short_time_dft(const Operand& signal, const Framing& framing, std::int64_t bins) {
+  const Extent time = signal.extent(-2);
+  if (framing.length < 1 || framing.length > time.most() || framing.step < 1) {
+    fail(Fault::invalid_model, "{} samples cannot be cut into frames of {}, {} apart", time, framing.length,
+         framing.step);
   }
-  const std::int64_t frames = (time - length) / step + 1;
-  const int axis = signal.axis(-2);
-  if (frames == 1) return signal.slice(axis, 0, length).unsqueeze({axis});
-  if (length % step == 0 && length / step <= 16) {
-    // Each frame is a few consecutive hops, so the frames are a join of shifted views.
-    Operands shifted;
-    for (std::int64_t start = 0; start < length; start += step) {
-      shifted.push_back(signal.slice(axis, start, frames * step).reshape_axes(axis, axis + 1, {frames, step}));
-    }
-    return concat(shifted, axis + 1);
-  }
-  const Operand indices = tabulate(signal.builder(), Type::i32, {frames, length}, [&](std::int64_t i) {
-    const std::int64_t frame = i / length;
-    return static_cast<double>(frame * step + i % length);
-  });
-  return signal.gather(indices, axis);
+  if (!time.is_fixed()) return short_time_dft_by_convolution(signal, framing, bins);
+  const Operand frames = split_frames(signal, framing.length, framing.step);
+  return dft(framing.window ? frames * framing.window->reshape({framing.length, 1}) : frames, bins);
 }
 
 }  // namespace jink::graph

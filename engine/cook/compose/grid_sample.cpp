@@ -10,12 +10,13 @@ struct Neighbour {
   std::optional<Operand> weight;  // 1 if empty.
 };
 
-Operand reflect(const Operand& position, double extent, bool align_corners) {
+// In this file, an axis's `extent` is an f32 scalar.
+Operand reflect(const Operand& position, const Operand& extent, bool align_corners) {
   const double low = align_corners ? 0 : -0.5;
-  const double span = align_corners ? extent - 1 : extent;
-  if (span == 0) return position * 0;
-  const Operand phase = apply(Function::modulo, position - low, 2 * span);
-  return minimum(phase, 2 * span - phase) + low;
+  // An axis of one element has no span between its corners. Any period will do, since the result is clamped.
+  const Operand period = (align_corners ? maximum(extent - 1, 1) : extent) * 2;
+  const Operand phase = apply(Function::modulo, position - low, period);
+  return minimum(phase, period - phase) + low;
 }
 
 // The Keys kernel with a = -0.75, within one element and then beyond it.
@@ -43,9 +44,10 @@ std::optional<Operand> product(const std::optional<Operand>& a, const std::optio
 }
 
 // Along one axis, with i32 indices inside it.
-std::vector<Neighbour> axis_neighbours(Operand position, double extent, const SampleMethod& method) {
+std::vector<Neighbour> axis_neighbours(Operand position, const Operand& extent, const SampleMethod& method) {
   const auto confine = [&](const Operand& at) {
-    return clamp(method.outside == Outside::reflection ? reflect(at, extent, method.align_corners) : at, 0, extent - 1);
+    const Operand last = extent - 1;
+    return clamp(method.outside == Outside::reflection ? reflect(at, extent, method.align_corners) : at, 0, last);
   };
   if (method.outside != Outside::zeros && method.interpolation != Interpolation::cubic) position = confine(position);
   std::vector<Neighbour> neighbours = unbounded_neighbours(position, method.interpolation);
@@ -66,8 +68,9 @@ Operands weighted_neighbours(const Operand& x, const Operands& positions, const 
   if (positions.empty() || positions.size() > 4) fail(Fault::unsupported, "a sampled image must have 1 to 4 axes");
   std::vector<Neighbour> neighbours;
   for (int axis = 2; const Operand& position : positions) {
-    const auto extent = static_cast<double>(x.extent(axis++));
-    const std::vector<Neighbour> along = axis_neighbours(position.unsqueeze({1}), extent, method);
+    const Extent extent = x.extent(axis++);
+    const Operand size = as_operand(x.builder(), extent, Type::f32);
+    const std::vector<Neighbour> along = axis_neighbours(position.unsqueeze({1}), size, method);
     std::vector<Neighbour> combined;
     for (const Neighbour& outer : neighbours) {
       const Operand start = outer.index * extent;
@@ -100,7 +103,7 @@ Operand grid_sample(const Operand& x, const Operand& grid, const SampleMethod& m
   const Operand listed = grid.reshape({grid.extent(0), element_count(points), axes});
   Operands positions;
   for (int i = 0; i < axes; ++i) {
-    const auto extent = static_cast<double>(x.extent(2 + i));
+    const Operand extent = as_operand(x.builder(), x.extent(2 + i), Type::f32);
     const Operand shifted = listed.at(2, axes - 1 - i) + 1;
     positions.push_back(method.align_corners ? shifted * ((extent - 1) / 2) : shifted * (extent / 2) - 0.5);
   }

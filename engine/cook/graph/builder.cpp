@@ -243,6 +243,8 @@ int Builder::axis(Value value, std::int64_t axis) const {
   return static_cast<int>(axis < 0 ? axis + count : axis);
 }
 
+bool Builder::depends_on_inputs(Value value) const { return state_->origins.at(index_of(value)).input != State::none; }
+
 const Tensor* Builder::find_constant(Value value) const {
   const std::optional<Tensor>& constant = state_->at(value).constant;
   return constant ? &*constant : nullptr;

@@ -63,6 +63,8 @@ class Builder {
   int rank(Value value) const;
   int axis(Value value, std::int64_t axis) const;  // Checked, and counted from the front.
 
+  bool depends_on_inputs(Value value) const;  // On their elements. Their extents do not count.
+
   // Null unless the value is a folded constant. A Dequantize of a constant is not, so that weights can stay 8-bit.
   const Tensor* find_constant(Value value) const;
 

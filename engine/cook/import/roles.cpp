@@ -126,7 +126,8 @@ std::optional<std::string> follow_conventions(const Signature& signature, const 
 
 }  // namespace
 
-std::vector<std::string> assign_roles(Signature& signature, const graph::Graph& graph, const Options& options) {
+std::vector<std::string> assign_roles(Signature& signature, const graph::Graph& graph, const StateNames& source_states,
+                                      const Options& options) {
   Roles roles(signature);
   for (const auto& [output_name, input_name] : options.states) {
     const std::size_t output = find_named(signature.outputs, output_name, "output", "--state");
@@ -141,6 +142,14 @@ std::vector<std::string> assign_roles(Signature& signature, const graph::Graph& 
     if (const char* problem = roles.draw(input)) {
       fail(Fault::bad_option, "--noise: {}, and {}", text_of(signature.inputs[input]), problem);
     }
+  }
+  // One that the options have paired already stays as it is.
+  for (const auto& [output, input] : source_states) {
+    const auto in = std::ranges::find(signature.inputs, input, &Slot::name);
+    const auto out = std::ranges::find(signature.outputs, output, &Slot::name);
+    if (in == signature.inputs.end() || out == signature.outputs.end()) continue;  // The options froze or dropped it.
+    roles.pair(static_cast<std::size_t>(in - signature.inputs.begin()),
+               static_cast<std::size_t>(out - signature.outputs.begin()));
   }
   std::vector<std::string> notes;
   for (std::size_t input = 0; options.conventions && input < signature.inputs.size(); ++input) {

@@ -60,9 +60,22 @@ std::int64_t integer_result(char sign, std::int64_t a, std::int64_t b) {
   }
 }
 
+Item varying_result(char sign, const Extent& a, const Extent& b) {
+  switch (sign) {
+    case '+': return a + b;
+    case '-': return a - b;
+    case '*': return a * b;
+    case '/': return a / b;
+    default: return integer_result(sign, a, b);
+  }
+}
+
 std::optional<std::partial_ordering> compare(const Item& left, const Item& right) {
-  if (left.find<std::int64_t>() && right.find<std::int64_t>()) {
-    return *left.find<std::int64_t>() <=> *right.find<std::int64_t>();
+  if (const std::optional<Extent> a = left.extent(), b = right.extent(); a && b) {
+    if (*a == *b) return std::partial_ordering::equivalent;
+    if (*a < *b) return std::partial_ordering::less;
+    if (*a > *b) return std::partial_ordering::greater;
+    return std::partial_ordering::equivalent;
   }
   if (left.find<std::string>() && right.find<std::string>()) return to_text(left) <=> to_text(right);
   const std::optional<double> a = left.number(), b = right.number();
@@ -111,6 +124,7 @@ Item arithmetic(std::string_view spelling, const Item& left, const Item& right, 
   const auto* left_integer = left.find<std::int64_t>();
   const auto* right_integer = right.find<std::int64_t>();
   if (left_integer && right_integer) return integer_result(spelling[0], *left_integer, *right_integer);
+  if (left.extent() && right.extent()) return varying_result(spelling[0], *left.extent(), *right.extent());
   const std::optional<double> a = left.number(), b = right.number();
   if (a && b) return scalar_result(spelling[0], *a, *b);
   if (!a && !b && spelling == "+") return join(left, right);
@@ -145,7 +159,7 @@ Item parse_number(std::string_view text) {
 
 Item apply_operator(std::string_view spelling, const Item& operand) {
   const auto* logical = operand.find<bool>();
-  if (!operand.number() || (spelling == "!") != (logical != nullptr)) {
+  if (!(operand.number() || operand.extent()) || (spelling == "!") != (logical != nullptr)) {
     fail(Fault::invalid_model, "'{}' cannot take {}", spelling, operand.kind_name());
   }
   if (logical) return !*logical;
@@ -165,10 +179,11 @@ Item apply_operator(std::string_view spelling, const Item& left, const Item& rig
 std::optional<Item> apply_builtin(Builder& builder, std::string_view name, const Item& argument) {
   if (name == "length_of") return length_of(argument);
   if (name == "range_of") return indices_of(argument);
+  if (name == "scalar" && argument.find<Extent>()) return to_tensor(builder, argument, Type::f32);
   if (name == "scalar") return number_in(builder, argument);
   if (name == "string") return text_of(argument);
   if (name == "integer") {
-    if (argument.find<std::int64_t>()) return argument;
+    if (argument.extent()) return argument;
     return to_integer(builder, std::floor(number_in(builder, argument)));
   }
   if (name == "logical") {

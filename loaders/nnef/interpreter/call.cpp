@@ -54,6 +54,10 @@ Operand Call::indices(std::string_view name) const {
   return given.type() == Type::i32 ? given : given.cast(Type::i64);
 }
 
+Operand Call::indices(std::string_view name, const Extent& extent) const {
+  return {builder, builder.checked_indices(indices(name), extent)};
+}
+
 Operands Call::operands(std::initializer_list<std::string_view> names) const {
   std::vector<Item> items;
   items.reserve(names.size());
@@ -79,6 +83,14 @@ std::string Call::string(std::string_view name, const char* fallback) const {
 
 Ints Call::integers(std::string_view name, std::optional<Ints> fallback) const {
   return read(*this, name, std::move(fallback), [&](const Item& given) { return to_integers(builder, given); });
+}
+
+Extent Call::extent(std::string_view name) const {
+  return read<Extent>(*this, name, {}, [&](const Item& given) { return to_extent(builder, given); });
+}
+
+Extents Call::extents(std::string_view name, std::optional<Extents> fallback) const {
+  return read(*this, name, std::move(fallback), [&](const Item& given) { return to_extents(builder, given); });
 }
 
 Operands in_common_type(Builder& builder, std::span<const Item> items) {

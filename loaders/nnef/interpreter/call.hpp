@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "loaders/nnef/files/tensor_file.hpp"
+#include "loaders/nnef/interpreter/carried_state.hpp"
 #include "loaders/nnef/interpreter/item.hpp"
 #include "loaders/nnef/syntax/document.hpp"
 
@@ -24,6 +25,7 @@ class Context {
  public:
   virtual const Document& document() const = 0;
   virtual Variables& variables() = 0;
+  virtual CarriedState& carried_state() = 0;
   virtual bool inside_fragment() const = 0;
 
   // Gives the fragment's results, in their order.
@@ -48,8 +50,9 @@ struct Call {
   const Item& item(std::string_view name) const;
 
   Operand tensor(std::string_view name) const;
-  Operand real(std::string_view name) const;     // Cast to f32 unless it is floating already.
-  Operand indices(std::string_view name) const;  // Cast to i64 unless it is i32.
+  Operand real(std::string_view name) const;                           // Cast to f32 unless it is floating already.
+  Operand indices(std::string_view name) const;                        // Cast to i64 unless it is i32.
+  Operand indices(std::string_view name, const Extent& extent) const;  // One that is out of range fails the run.
 
   // In one type, and of one rank: broadcasting aligns shapes from the left.
   Operands operands(std::initializer_list<std::string_view> names) const;
@@ -59,6 +62,8 @@ struct Call {
   bool logical(std::string_view name, std::optional<bool> fallback = {}) const;
   std::string string(std::string_view name, const char* fallback = nullptr) const;
   Ints integers(std::string_view name, std::optional<Ints> fallback = {}) const;
+  Extent extent(std::string_view name) const;  // These two are for sizes, which may vary.
+  Extents extents(std::string_view name, std::optional<Extents> fallback = {}) const;
 
   // What a string argument means.
   template <class Meaning>

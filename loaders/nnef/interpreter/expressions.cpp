@@ -27,6 +27,12 @@ const Operation& operation_of(std::string_view spelling) {
   fail(Fault::invalid_model, "'{}' cannot take a tensor", spelling);
 }
 
+// A size that varies is known only in the run, so arithmetic with a real number makes a tensor of it.
+bool needs_tensor_operation(const Item& a, const Item& b) {
+  return a.is_tensor() || b.is_tensor() || (a.find<Extent>() && b.find<double>()) ||
+         (a.find<double>() && b.find<Extent>());
+}
+
 }  // namespace
 
 Item Interpreter::evaluate(const Expression& expression) {
@@ -89,8 +95,8 @@ Item Interpreter::evaluate_chain(const Expression& chain) {
   Item left = evaluate(chain.parts[0]);
   for (const Expression& part : std::span(chain.parts).subspan(1)) {
     const Item right = evaluate(part);
-    left = left.is_tensor() || right.is_tensor() ? run(operation_of(part.label), {{"", left}, {"", right}})
-                                                 : apply_operator(part.label, left, right, work_left_);
+    left = needs_tensor_operation(left, right) ? run(operation_of(part.label), {{"", left}, {"", right}})
+                                               : apply_operator(part.label, left, right, work_left_);
     spend(left.weight());
   }
   return left;

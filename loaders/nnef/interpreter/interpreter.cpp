@@ -76,9 +76,12 @@ void Interpreter::spend(std::int64_t work) {
   work_left_ -= work;
 }
 
-void Interpreter::define_symbol(std::string_view name, std::int64_t extent) {
-  const std::int64_t known = *symbols_.emplace(name, extent).first->second.find<std::int64_t>();
-  if (known != extent) fail(Fault::bad_option, "the inputs give the symbol '{}' both {} and {}", name, known, extent);
+void Interpreter::define_symbol(std::string_view name, const Extent& extent) {
+  const Extent known = *symbols_.emplace(name, Item(extent)).first->second.extent();
+  if (never_equal(known, extent)) {
+    fail(Fault::bad_option, "the inputs give the symbol '{}' both {} and {}", name, known, extent);
+  }
+  builder_.require_equal(known, extent, fmt::format("both are the symbol '{}'", name));
 }
 
 const Item* Interpreter::find(std::string_view name) const {

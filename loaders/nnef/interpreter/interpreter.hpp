@@ -23,7 +23,7 @@ class Interpreter final : Context {
   Interpreter(const Model& model, Variables& variables, Builder& builder);
 
   // Gives a value to one of tract's symbols, which fragments see as well.
-  void define_symbol(std::string_view name, std::int64_t extent);
+  void define_symbol(std::string_view name, const Extent& extent);
 
   // Gives a value to a name in the graph, quantized as graph.quant says.
   void define(std::string_view name, Item item);
@@ -33,6 +33,7 @@ class Interpreter final : Context {
 
   Item evaluate(const Expression& expression);
   const Item* find(std::string_view name) const;
+  CarriedState& carried_state() override { return carried_state_; }
 
  private:
   struct Frame {
@@ -68,6 +69,7 @@ class Interpreter final : Context {
   Variables& variables_;
   Builder& builder_;
   std::unordered_map<std::string_view, Item> symbols_;
+  CarriedState carried_state_;
   std::vector<Frame> frames_{1};  // The graph's, then one for each fragment that is being expanded.
   std::int64_t depth_ = 0;        // Of expressions, in all frames together.
   std::int64_t work_left_;

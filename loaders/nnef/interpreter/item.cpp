@@ -21,9 +21,9 @@ struct Literal {
   Ints integers;  // The same numbers without rounding, as long as they are whole.
   Type natural = Type::boolean;
 
-  // False where the item holds a tensor.
+  // False where the item holds a tensor, or a size that varies.
   bool collect(const Item& item, std::size_t axis) {
-    if (item.is_tensor()) return false;
+    if (item.is_tensor() || item.find<Extent>()) return false;
     if (!item.is_sequence()) {
       add(item, axis);
       return true;
@@ -59,6 +59,7 @@ struct Literal {
 };
 
 const Tensor& constant_of(Builder& builder, const Item& item, const char* wanted) {
+  if (const auto* size = item.find<Extent>()) size->refuse();
   if (!item.is_tensor()) fail_expecting(wanted, item);
   return builder.require_constant(item.find<TensorItem>()->value, "an attribute");
 }
@@ -88,13 +89,20 @@ std::optional<double> Item::number() const {
   return std::nullopt;
 }
 
+std::optional<Extent> Item::extent() const {
+  if (const auto* integer = find<std::int64_t>()) return Extent(*integer);
+  if (const auto* size = find<Extent>()) return *size;
+  return std::nullopt;
+}
+
 std::span<const Item> Item::elements() const {
   if (!is_sequence()) fail_expecting("an array", *this);
   return *find<Sequence>()->elements;
 }
 
 const char* Item::kind_name() const {
-  constexpr const char* names[] = {"an integer", "a scalar", "a logical", "a string", "a tensor", "an array"};
+  constexpr const char* names[] = {"an integer", "a scalar", "a logical",         "a string",
+                                   "a tensor",   "an array", "a size that varies"};
   return names[data_.index()];
 }
 
@@ -107,6 +115,9 @@ std::int64_t Item::depth() const { return is_sequence() ? find<Sequence>()->dept
 
 Value to_tensor(Builder& builder, const Item& item, std::optional<Type> type) {
   if (const auto* tensor = item.find<TensorItem>()) return tensor->value;
+  if (const auto* size = item.find<Extent>()) {
+    return as_operand(builder, *size, type && (kernels::is_float(*type) || type == Type::i32) ? *type : Type::i64);
+  }
   if (Literal literal; literal.collect(item, 0)) return builder.constant(literal.to_tensor(type));
 
   const std::span<const Item> elements = item.elements();
@@ -137,6 +148,22 @@ Ints to_integers(Builder& builder, const Item& item) {
   integers.reserve(item.elements().size());
   for (const Item& element : item.elements()) integers.push_back(to_integer(builder, element));
   return integers;
+}
+
+Extent to_extent(Builder& builder, const Item& item) {
+  if (const std::optional<Extent> size = item.extent()) return *size;
+  if (!item.is_tensor()) return to_integer(builder, item);
+  const Extents sizes = to_extents(builder, item);
+  if (sizes.size() != 1) fail_expecting("an integer", item);
+  return sizes[0];
+}
+
+Extents to_extents(Builder& builder, const Item& item) {
+  if (item.is_tensor()) return builder.require_extents(item.find<TensorItem>()->value, "a size");
+  if (!item.is_sequence()) return {to_extent(builder, item)};
+  Extents sizes;
+  for (const Item& element : item.elements()) sizes.push_back(to_extent(builder, element));
+  return sizes;
 }
 
 const std::string& to_text(const Item& item) {

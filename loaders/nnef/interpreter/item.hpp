@@ -1,6 +1,8 @@
-// What an NNEF expression evaluates to: a tensor in the graph, or an attribute that is known while cooking.
+// What an NNEF expression evaluates to: a tensor in the graph, an attribute that is known while cooking, or a
+// size that follows from tract's symbols.
 #pragma once
 
+#include <concepts>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,6 +15,8 @@
 namespace jink::nnef {
 
 using graph::Builder;
+using graph::Extent;
+using graph::Extents;
 using graph::fail;
 using graph::Fault;
 using graph::Function;
@@ -39,6 +43,9 @@ struct TensorItem {
 class Item {
  public:
   Item(std::int64_t integer) : data_(integer) {}
+  Item(const std::same_as<Extent> auto& size) : data_(size) {  // It becomes an integer if it does not vary.
+    if (size.is_fixed()) data_ = size.constant();
+  }
   Item(double scalar) : data_(scalar) {}
   Item(bool logical) : data_(logical) {}
   Item(std::string string) : data_(std::move(string)) {}
@@ -51,7 +58,7 @@ class Item {
   Item(std::vector<Item> elements);
   Item(const Values& values) : Item(std::vector<Item>(values.begin(), values.end())) {}
 
-  // Null unless the item is an int64_t, a double, a bool, a string or a TensorItem, as asked.
+  // Null unless the item is an int64_t, a double, a bool, a string, a TensorItem or an Extent that varies, as asked.
   template <class Kind>
   const Kind* find() const {
     return std::get_if<Kind>(&data_);
@@ -60,6 +67,7 @@ class Item {
   bool is_sequence() const { return find<Sequence>() != nullptr; }
   bool is_tensor() const { return find<TensorItem>() != nullptr; }
   std::optional<double> number() const;  // Of an integer, a scalar or a logical.
+  std::optional<Extent> extent() const;  // Of an integer, or of a size that varies.
 
   std::span<const Item> elements() const;  // Throws unless it is a sequence.
   const char* kind_name() const;           // "an integer"
@@ -74,7 +82,7 @@ class Item {
     std::int64_t weight, depth;
   };
 
-  std::variant<std::int64_t, double, bool, std::string, TensorItem, Sequence> data_;
+  std::variant<std::int64_t, double, bool, std::string, TensorItem, Sequence, Extent> data_;
 };
 
 // A number, or nested arrays of numbers or tensors, as one tensor. Numbers take `type` where it holds them exactly or
@@ -85,6 +93,8 @@ Value to_tensor(Builder& builder, const Item& item, std::optional<Type> type = {
 std::int64_t to_integer(Builder& builder, const Item& item);
 double to_scalar(Builder& builder, const Item& item);
 Ints to_integers(Builder& builder, const Item& item);
+Extent to_extent(Builder& builder, const Item& item);  // These two are for sizes, which may vary.
+Extents to_extents(Builder& builder, const Item& item);
 const std::string& to_text(const Item& item);
 
 }  // namespace jink::nnef

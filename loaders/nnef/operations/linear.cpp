@@ -108,7 +108,7 @@ Value reverse_filter(const Call& call, Value x, Value filter, std::int64_t group
 
 // Reversed, a group per channel means the result's channels.
 std::int64_t depthwise_reversed_groups(const Call& call, Value x) {
-  const Shape result = call.integers("output_shape", Ints{});
+  const Shape result = call.extents("output_shape", Extents{});
   const std::int64_t groups = std::ssize(result) == call.builder.rank(x) ? result[1] : call.builder.shape(x)[1];
   graph::check_range(groups, 1, "the number of groups");
   return groups;

@@ -66,7 +66,7 @@ Item max_pool_with_index(Call& call) {
   if (!call.context.document().tract_dialect) return std::vector<Item>{local_maximum(call), argmax_pool(call)};
   const Operand x = call.tensor("input");
   const Sliding pool = read_pool(call, x);
-  Ints strides = graph::dense_strides(x.extents(2, x.rank()));
+  Extents strides = graph::dense_strides(x.extents(2, x.rank()));
   strides.insert(strides.begin(), 2, 0);
   const auto [values, indices] =
       graph::max_pool_with_indices(call.builder, pool.input, pool.size, pool.window, strides);

@@ -48,7 +48,7 @@ Item search(Call& call) {
   const auto [x, axis] = merge_axes(builder, call.tensor("input"), call.integers("axes"));
   if (tie == Tie::first) return builder.top_k(x, axis, 1, largest).indices;
   const Value from_end = builder.top_k(builder.reverse(x, axis), axis, 1, largest).indices;
-  return builder.apply(Function::subtract, static_cast<double>(builder.shape(x)[axis] - 1), from_end);
+  return (builder.shape(x)[axis] - 1) - Operand(builder, from_end);
 }
 
 Item moments(Call& call) {

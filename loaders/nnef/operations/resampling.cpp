@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/cook/compose/interpolate.hpp"
 #include "engine/cook/compose/resample.hpp"
 #include "engine/cook/graph/infer.hpp"
 #include "loaders/nnef/operations/operation.hpp"
@@ -23,8 +24,7 @@ Item nearest_downsample(Call& call) {
   Value x = call.tensor("input");
   const Ints factors = read_factors(call, x);
   for (int axis = 0; axis < std::ssize(factors); ++axis) {
-    const std::int64_t count = (call.builder.shape(x)[axis] + factors[axis] - 1) / factors[axis];
-    x = call.builder.slice(x, axis, 0, count, factors[axis]);
+    x = call.builder.slice(x, axis, 0, divide_up(call.builder.shape(x)[axis], factors[axis]), factors[axis]);
   }
   return x;
 }
@@ -52,12 +52,18 @@ Grid grid_of(const std::string& method, double extent, double factor) {
   fail(Fault::invalid_model, "there is no method '{}'", method);
 }
 
+// The same grid on an axis whose extent varies. Only the step of "aligned" depends on that.
+Operand positions_in_the_run(Builder& builder, const std::string& method, const Extent& extent, std::int64_t factor) {
+  const Operand counts = iota(builder, extent * factor, Type::f32);
+  if (method == "aligned") return counts * (extent - 1) / (extent * factor - 1);
+  const Grid grid = grid_of(method, 0, static_cast<double>(factor));
+  return counts * grid.step + grid.first;
+}
+
 Value interpolate_axis(const Call& call, Value x, int axis, std::int64_t factor) {
   Builder& builder = call.builder;
-  const std::int64_t extent = builder.shape(x)[axis];
-  call.context.spend(extent * factor);
-  const Grid grid =
-      grid_of(call.string("method", "symmetric"), static_cast<double>(extent), static_cast<double>(factor));
+  const Extent size = builder.shape(x)[axis];
+  const std::string method = call.string("method", "symmetric");
 
   // Replicating needs no padding: it is enough to hold the indices within the axis.
   const Border border = read_border(call, "replicate");
@@ -65,7 +71,14 @@ Value interpolate_axis(const Call& call, Value x, int axis, std::int64_t factor)
   Ints margins(builder.shape(x).size(), 0);
   margins[axis] = margin;
   if (margin > 0) x = extend(builder, x, {margins, margins}, border);
+  if (!size.is_fixed()) {
+    const Operand positions = positions_in_the_run(builder, method, size, factor) + static_cast<double>(margin);
+    return graph::interpolate({builder, x}, axis, positions, {.interpolation = graph::Interpolation::linear});
+  }
 
+  const std::int64_t extent = size;
+  call.context.spend(extent * factor);
+  const Grid grid = grid_of(method, static_cast<double>(extent), static_cast<double>(factor));
   graph::Taps taps{2};
   for (std::int64_t i = 0; i < extent * factor; ++i) {
     const double position = grid.first + static_cast<double>(i) * grid.step, left = std::floor(position);

@@ -22,8 +22,8 @@ Item reshape(Call& call) {
   if (count == -1) count = rank - start;
 
   Shape shape(old.begin(), old.begin() + start);
-  for (const std::int64_t extent : call.integers("shape")) {
-    shape.push_back(extent == 0 && shape.size() < old.size() ? old[shape.size()] : graph::Extent(extent));
+  for (const Extent& extent : call.extents("shape")) {
+    shape.push_back(extent == 0 && shape.size() < old.size() ? old[shape.size()] : extent);
   }
   shape.insert(shape.end(), old.begin() + start + count, old.end());
   return builder.reshape(x, std::move(shape));
@@ -61,13 +61,14 @@ Item split(Call& call) {
   const int axis = call.axis(x);
   const Ints ratios = call.integers("ratios");
   for (const std::int64_t ratio : ratios) graph::check_range(ratio, 1, "a ratio");
-  const std::int64_t extent = call.builder.shape(x)[axis];
+  const Extent extent = call.builder.shape(x)[axis];
   const std::int64_t total = std::accumulate(ratios.begin(), ratios.end(), std::int64_t{0});
-  if (total == 0 || extent % total != 0) {
+  if (total == 0 || never_equal(extent % total, 0)) {
     fail(Fault::invalid_model, "cannot split {} elements in the ratios {}", extent, graph::to_string(ratios));
   }
+  call.builder.require_equal(extent / total * total, extent, "a split cuts the axis in whole ratios");
   Values parts;
-  std::int64_t start = 0;
+  Extent start = 0;
   for (const std::int64_t ratio : ratios) {
     parts.push_back(call.builder.slice(x, axis, start, extent / total * ratio));
     start += extent / total * ratio;
@@ -84,23 +85,27 @@ Item unstack(Call& call) {
   return parts;
 }
 
-Value slice_axis(Builder& builder, Value x, int axis, std::int64_t begin, std::int64_t end, std::int64_t stride) {
-  const std::int64_t extent = builder.shape(x)[axis];
+Value slice_axis(Builder& builder, Value x, int axis, const Extent& begin, const Extent& end, std::int64_t stride) {
+  const Extent extent = builder.shape(x)[axis];
   graph::check_range(stride, -graph::max_extent, "a stride");
   if (stride == 0) fail(Fault::invalid_model, "a stride cannot be 0");
-  if (end == 0 && stride > 0) end = extent;
   const std::int64_t before_first = stride > 0 ? 0 : -1;
-  const auto position = [&](std::int64_t index) {
-    return std::clamp(index < 0 ? index + extent : index, before_first, extent + before_first);
+  const auto position = [&](const Extent& index) {
+    // tract writes a symbolic bound as counted from the front, and asserts what keeps it there.
+    const bool is_from_end = always_less(index, 0);
+    if (!is_from_end) builder.require_at_most(0, index, "it is a bound of a slice");
+    return minimum(maximum(is_from_end ? index + extent : index, before_first), extent + before_first);
   };
-  const std::int64_t distance = stride > 0 ? position(end) - position(begin) : position(begin) - position(end);
-  const std::int64_t count = distance > 0 ? (distance - 1) / std::abs(stride) + 1 : 0;
-  return builder.slice(x, axis, position(begin), count, stride);
+  const Extent first = position(begin);
+  const Extent last = end == 0 && stride > 0 ? extent : position(end);
+  const Extent distance = maximum(stride > 0 ? last - first : first - last, 0);
+  return builder.slice(x, axis, first, divide_up(distance, std::abs(stride)), stride);
 }
 
 Item slice(Call& call) {
   Value x = call.tensor("input");
-  const Ints axes = call.integers("axes"), begins = call.integers("begin"), ends = call.integers("end");
+  const Ints axes = call.integers("axes");
+  const Extents begins = call.extents("begin"), ends = call.extents("end");
   Ints strides = call.integers("stride", Ints{});
   if (strides.empty()) strides.assign(axes.size(), 1);
   if (begins.size() != axes.size() || ends.size() != axes.size() || strides.size() != axes.size()) {
@@ -112,14 +117,18 @@ Item slice(Call& call) {
   return x;
 }
 
-Item tile(Call& call) { return graph::tile(call.builder, call.tensor("input"), call.integers("repeats")); }
+Item tile(Call& call) { return graph::tile(call.builder, call.tensor("input"), call.extents("repeats")); }
 
 Item pad(Call& call) {
   const Padding padding = read_padding(call);
   return extend(call.builder, call.tensor("input"), padding, read_border(call), call.scalar("value", 0));
 }
 
-Item gather(Call& call) { return call.tensor("input").gather(call.indices("indices"), call.integer("axis", 0)); }
+Item gather(Call& call) {
+  const Operand x = call.tensor("input");
+  const std::int64_t axis = call.integer("axis", 0);
+  return x.gather(call.indices("indices", x.extent(axis)), axis);
+}
 
 constexpr Operation shape_table[] = {
     {"reshape", "input shape axis_start axis_count", reshape},

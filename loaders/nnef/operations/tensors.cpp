@@ -28,14 +28,14 @@ Item variable(Call& call) {
 
 Item constant(Call& call) {
   Builder& builder = call.builder;
-  const Shape shape = call.integers("shape");
+  const Shape shape = call.extents("shape");
   Value values = call.tensor("value");
   if (call.generic != Generic::none) values = builder.cast(values, type_of(call.generic));
   if (graph::element_count(builder.shape(values)) != 1) return builder.reshape(values, shape);
   return builder.broadcast(builder.reshape(values, {}), shape);
 }
 
-// The loader has made the variable an input and the result an output, for the host to carry between runs.
+// The loader has made the variable an input and the result an output, and pairs them as state.
 Item update(Call& call) {
   if (call.context.inside_fragment()) fail(Fault::unsupported, "a variable can be updated only in the graph itself");
   const Value value = call.tensor("value");

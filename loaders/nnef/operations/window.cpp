@@ -25,14 +25,14 @@ std::pair<Sliding, bool> read_stated(const Call& call, Value x, const Ints& size
 }
 
 // The least that gives the window a place for every stride, with any odd element at the end.
-void pad_automatically(Sliding& sliding, std::size_t axis, std::int64_t extent) {
-  const std::int64_t stride = sliding.window.strides[axis], places = (extent + stride - 1) / stride;
-  const std::int64_t total = std::max<std::int64_t>((places - 1) * stride + sliding.span(axis) - extent, 0);
+void pad_automatically(Sliding& sliding, std::size_t axis, const Extent& extent) {
+  const std::int64_t stride = sliding.window.strides[axis];
+  const Extent total = maximum((divide_up(extent, stride) - 1) * stride + sliding.span(axis) - extent, 0);
   sliding.window.before[axis] = total / 2;
   sliding.window.after[axis] = total - total / 2;
 }
 
-Ints last_of(const Ints& list, std::size_t count) {
+Extents last_of(const Extents& list, std::size_t count) {
   return {list.end() - static_cast<std::ptrdiff_t>(count), list.end()};
 }
 
@@ -65,7 +65,7 @@ Padding read_padding(const Call& call) {
   Padding padding;
   if (!call.find("padding")) return padding;
   for (const Item& item : call.item("padding").elements()) {
-    const Ints pair = to_integers(call.builder, item);
+    const Extents pair = to_extents(call.builder, item);
     if (pair.size() != 2) fail(Fault::invalid_model, "padding comes in pairs, not as {}", graph::to_string(pair));
     padding.before.push_back(pair[0]);
     padding.after.push_back(pair[1]);
@@ -110,12 +110,12 @@ Sliding read_reversed_sliding(const Call& call, Value x, const Ints& size, const
   auto [sliding, automatic] = read_stated(call, x, size, border);
   graph::Window& window = sliding.window;
   const Shape extents = last_of(call.builder.shape(x), size.size());
-  Shape wanted = call.integers("output_shape", Ints{});
+  Shape wanted = call.extents("output_shape", Extents{});
   if (wanted.size() > size.size()) wanted = last_of(wanted, size.size());  // tract gives only these to begin with.
   if (!wanted.empty() && wanted.size() < size.size()) fail(Fault::invalid_model, "'output_shape' has too few axes");
 
   for (std::size_t axis = 0; axis < size.size() && (automatic || !wanted.empty()); ++axis) {
-    const std::int64_t extent = wanted.empty() ? extents[axis] * window.strides[axis] : wanted[axis];
+    const Extent extent = wanted.empty() ? extents[axis] * window.strides[axis] : wanted[axis];
     graph::check_range(extent, 1, "the result's extent");
     if (automatic) pad_automatically(sliding, axis, extent);
     window.after[axis] = (extents[axis] - 1) * window.strides[axis] + sliding.span(axis) - window.before[axis] - extent;

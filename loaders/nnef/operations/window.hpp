@@ -15,7 +15,7 @@ struct Border {
 };
 
 struct Padding {
-  Ints before, after;
+  Extents before, after;
 };
 
 Border read_border(const Call& call, const char* fallback = "constant");

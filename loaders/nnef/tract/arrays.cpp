@@ -10,10 +10,10 @@ namespace {
 
 Item shape_of(Call& call) {
   const Operand x = call.tensor("input");
-  return call.builder.constant(graph::Tensor::from_ints({x.rank()}, graph::Ints(x.shape())));
+  return call.builder.measure({x.rank()}, x.shape());
 }
 
-Item broadcast(Call& call) { return call.tensor("input").broadcast(call.integers("shape")); }
+Item broadcast(Call& call) { return call.tensor("input").broadcast(call.extents("shape")); }
 
 // Every `stride`th element of those from `modulo` on, starting at the last if the stride is negative.
 Item downsample(Call& call) {
@@ -22,29 +22,43 @@ Item downsample(Call& call) {
   graph::check_range(first, 0, "'modulo'");
   graph::check_range(stride, -graph::max_extent, "a stride");
   if (stride == 0) fail(Fault::invalid_model, "a stride cannot be 0");
-  const std::int64_t available = std::max<std::int64_t>(x.extent(axis) - first, 0);
-  const std::int64_t count = (available + std::abs(stride) - 1) / std::abs(stride);
-  return x.slice(axis, stride > 0 ? graph::Extent(first) : x.extent(axis) - 1, count, stride);
+  const Extent count = divide_up(maximum(x.extent(axis) - first, 0), std::abs(stride));
+  return x.slice(axis, stride > 0 ? Extent(first) : x.extent(axis) - 1, count, stride);
 }
 
+// `len` is the size of the result. It is known even where the data decide the start.
 Item dyn_slice(Call& call) {
-  const std::int64_t start = call.integer("start"), end = call.integer("end");
-  graph::check_range(start, 0, "'start'");
-  graph::check_range(end, start, "'end'");
-  return call.tensor("input").slice(call.integer("axis"), start, end - start);
+  const Operand x = call.tensor("input");
+  const std::int64_t axis = call.integer("axis");
+  const Operand start = call.indices("start").reshape({});
+  if (call.builder.find_extents(start) || !call.find("len")) {
+    const Extent first = call.extent("start");
+    return x.slice(axis, first, call.extent("end") - first);
+  }
+  const Operand positions = iota(call.builder, call.extent("len"), start.type()) + start;
+  return x.gather(x.sibling(call.builder.checked_indices(positions, x.extent(axis))), axis);
 }
 
 Item range(Call& call) {
-  const double start = call.scalar("start"), step = call.scalar("step");
+  const Operands bounds = call.operands({"start", "end", "step"});
+  const double step = call.scalar("step");
+  if (step == 0) fail(Fault::invalid_model, "a step cannot be 0");
+  if (!kernels::is_float(bounds[0].type())) {
+    const Extent distance = call.extent("end") - call.extent("start");
+    const Extent count = divide_up(maximum(step > 0 ? distance : -distance, 0), std::abs(call.integer("step")));
+    return iota(call.builder, count, bounds[0].type()) * step + bounds[0].reshape({});
+  }
+  const double start = call.scalar("start");
   const double count = std::max(std::ceil((call.scalar("end") - start) / step), 0.0);
   if (!(count <= static_cast<double>(graph::max_extent))) fail(Fault::limit, "the range has {} elements", count);
-  return graph::tabulate(call.builder, call.operands({"start", "end", "step"})[0].type(),
-                         {static_cast<std::int64_t>(count)},
+  return graph::tabulate(call.builder, bounds[0].type(), {static_cast<std::int64_t>(count)},
                          [&](std::int64_t i) { return start + static_cast<double>(i) * step; });
 }
 
 Item gather_elements(Call& call) {
-  return call.tensor("input").gather_elements(call.indices("indices"), call.integer("axis"));
+  const Operand x = call.tensor("input");
+  const int axis = call.axis(x);
+  return x.gather_elements(call.indices("indices", x.extent(axis)), axis);
 }
 
 Item gather_nd(Call& call) {
@@ -61,7 +75,7 @@ Function read_combination(const Call& call) {
 }
 
 Item scatter_elements(Call& call) {
-  const Operand data = call.tensor("input"), indices = call.indices("indices");
+  const Operand data = call.tensor("input"), indices = call.indices("indices", data.extent(call.axis(data)));
   const Operand updates = call.tensor("updates").cast(data.type());
   return call.builder.scatter(data, indices, updates, call.integer("axis"), read_combination(call));
 }
@@ -72,10 +86,10 @@ Item scatter_nd(Call& call) {
 }
 
 Item one_hot(Call& call) {
-  const Operand indices = call.indices("input");
-  const std::int64_t classes = call.integer("dim");
-  const Operand from_end = indices + static_cast<double>(classes);
-  const Operand is_on = graph::one_hot(select(less(indices, 0), from_end, indices), classes, call.integer("axis"));
+  const Extent classes = call.extent("dim");
+  const Operand indices(call.builder,
+                        call.builder.checked_indices(call.indices("input"), classes, /*from_front=*/true));
+  const Operand is_on = graph::one_hot(indices, classes, call.integer("axis"));
   const Operand on = is_on.sibling(call.builder.scalar(Type::f32, call.scalar("value_on", 1)));
   return select(is_on, on, call.scalar("value_off", 0));
 }
@@ -87,7 +101,7 @@ Item trilu(Call& call) {
 
 Item topk(Call& call) {
   const Builder::Ranked best =
-      call.builder.top_k(call.tensor("input"), call.integer("axis"), call.integer("k"), call.logical("largest"));
+      call.builder.top_k(call.tensor("input"), call.integer("axis"), call.extent("k"), call.logical("largest"));
   return Values{best.values, best.indices};
 }
 

@@ -85,7 +85,7 @@ Item random(Call& call) {
   const std::span<const Item> parameters = call.item("parameters").elements();
   if (parameters.size() != 2) fail(Fault::invalid_model, "a distribution has two parameters");
   const double first = to_scalar(call.builder, parameters[0]), second = to_scalar(call.builder, parameters[1]);
-  const Operand noise(call.builder, call.builder.random(distribution, call.integers("shape")));
+  const Operand noise(call.builder, call.builder.random(distribution, call.extents("shape")));
   const Operand drawn = scaled(noise, distribution == Distribution::uniform ? second - first : second) + first;
   return cast_to(call.builder, drawn, parse_datum_type(call.string("datum_type")));
 }

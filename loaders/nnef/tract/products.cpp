@@ -140,7 +140,7 @@ Item sdpa(Call& call) {
   if (call.logical("is_causal", false)) {
     // The last query is level with the last key, unlike in ONNX.
     const Operand key_positions = graph::iota(call.builder, scores.extent(-1));
-    const auto earlier_keys = static_cast<double>(scores.extent(-1) - scores.extent(-2));
+    const Extent earlier_keys = scores.extent(-1) - scores.extent(-2);
     const Operand query_positions = graph::iota(call.builder, scores.extent(-2)).unsqueeze({1}) + earlier_keys;
     scores = masked(scores, less_equal(key_positions, query_positions));
   }

@@ -1,10 +1,11 @@
-// tract's loop, and its fused LSTM and GRU. Every run starts from the initial state.
+// tract's loop, and its fused LSTM and GRU.
 #include "engine/cook/compose/recurrent.hpp"
 
 #include <algorithm>
 
 #include "engine/cook/graph/infer.hpp"
 #include "loaders/nnef/operations/operation.hpp"
+#include "loaders/nnef/signature.hpp"
 #include "loaders/nnef/syntax/lexer.hpp"
 
 namespace jink::nnef {
@@ -21,7 +22,7 @@ Value cut_into_chunks(Builder& builder, Value x, const Chunking& chunking) {
   graph::check_range(chunking.chunk, -graph::max_extent, "a chunk");
   const std::int64_t size = std::abs(chunking.chunk);
   Shape shape = builder.shape(x);
-  if (size == 0 || shape[axis] % size != 0) {
+  if (size == 0 || never_equal(shape[axis] % size, 0)) {
     fail(Fault::unsupported, "cannot scan {} elements in chunks of {}", shape[axis], size);
   }
   shape[axis] /= size;
@@ -40,6 +41,30 @@ Value join_chunks(Builder& builder, Value chunks, const Chunking& chunking) {
   return builder.reshape(builder.move_axis(chunks, 0, chunking.axis), shape);
 }
 
+// Builder::repeat over the scanned values. tract keeps a loop's state from run to run, unless the file says that it is
+// reset or that the caller carries it. A state that starts from the model's inputs is the caller's too.
+Values repeat_keeping_state(Call& call, Values state, const Values& scanned, const Builder::Body& body) {
+  Builder& builder = call.builder;
+  CarriedState& carried = call.context.carried_state();
+  bool keeps = !call.logical("reset_every_turn", false) && !call.logical("external_state", false);
+  if (keeps && std::ranges::any_of(state, [&](Value initial) { return builder.depends_on_inputs(initial); })) {
+    if (is_pulsed(call.context.document())) {
+      fail(Fault::unsupported, "the model is pulsed, and this state starts from an input: export it before pulsing");
+    }
+    keeps = false;
+  }
+  std::vector<CarriedState::Resumed> kept;
+  for (std::size_t i = 0; keeps && i < state.size(); ++i) {
+    kept.push_back(carried.resume({builder, state[i]}));
+    state[i] = kept.back().value;
+  }
+  ++carried.open_scans;
+  const Values results = builder.repeat(builder.shape(scanned[0])[0], state, scanned, body);
+  --carried.open_scans;
+  for (std::size_t i = 0; i < kept.size(); ++i) carried.keep(kept[i], results[i]);
+  return results;
+}
+
 class Scan {
  public:
   explicit Scan(Call& call) : call_(call), builder_(call.builder), body_(find_body(call)) {
@@ -52,9 +77,9 @@ class Scan {
   }
 
   Item run() {
-    const std::int64_t count = builder_.shape(scanned_[0])[0];
-    const Values results = builder_.repeat(
-        count, initial_, scanned_, [&](const Values& state, const Values& slices) { return iterate(state, slices); });
+    const Extent count = builder_.shape(scanned_[0])[0];
+    const Values results = repeat_keeping_state(
+        call_, initial_, scanned_, [&](const Values& state, const Values& slices) { return iterate(state, slices); });
     Values outputs;
     for (const Output& output : outputs_) {
       const Value result = results[output.position];
@@ -155,7 +180,8 @@ class Scan {
 };
 
 Item scan(Call& call) {
-  if (call.integer("skip", 0) != 0) fail(Fault::unsupported, "the model is pulsed: export it before pulsing");
+  if (call.integer("skip", 0) != 0)
+    fail(Fault::unsupported, "the model is pulsed, with a delay: export it before pulsing");
   return Scan(call).run();
 }
 
@@ -205,12 +231,11 @@ class Sequence {
       initial.push_back(builder_.reshape(call_.real(name), {builder_.shape(sums)[0], 1, call_.integer("hidden")}));
     }
     const Value weights = call_.real("r");
-    Values results =
-        builder_.repeat(builder_.shape(chunks)[0], initial, {chunks}, [&](const Values& states, const Values& slices) {
-          Values next = step(slices[0], biased(builder_.matmul(states[0], weights, true), 1), states);
-          next.push_back(next[0]);
-          return next;
-        });
+    Values results = repeat_keeping_state(call_, initial, {chunks}, [&](const Values& states, const Values& slices) {
+      Values next = step(slices[0], biased(builder_.matmul(states[0], weights, true), 1), states);
+      next.push_back(next[0]);
+      return next;
+    });
     results.back() = join_chunks(builder_, results.back(), chunking_);
     std::rotate(results.begin(), results.end() - 1, results.end());
     return results;

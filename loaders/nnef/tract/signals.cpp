@@ -42,23 +42,35 @@ graph::ResizeMethod read_resize_method(const Call& call) {
           call.logical("antialias", false)};
 }
 
+// Rounded down in f32, as tract does, since a scale may be a ratio of extents that was itself rounded down.
+Extent scaled_extent(const Extent& extent, double scale) {
+  // Eighths are exact in f32, so for them this is the same, and it also works where the extent varies.
+  const double eighths = scale * 8;
+  if (eighths >= 1 && eighths <= 1024 && eighths == std::floor(eighths))
+    return extent * static_cast<std::int64_t>(eighths) / 8;
+  const double scaled = std::floor(static_cast<float>(static_cast<double>(extent) * scale));
+  if (!(scaled >= 1 && scaled <= static_cast<double>(graph::max_extent))) {
+    fail(Fault::invalid_model, "cannot resize an axis to {}", scaled);
+  }
+  return static_cast<std::int64_t>(scaled);
+}
+
 Item resize(Call& call) {
   Operand x = call.tensor("input");
   const bool by_scale = call.find("scales") && !call.item("scales").find<bool>();
-  const std::vector<double> targets =
-      call.builder.require_constant(call.tensor(by_scale ? "scales" : "sizes"), "the size").to_doubles();
-  if (std::ssize(targets) != x.rank()) fail(Fault::invalid_model, "every axis needs a scale or a size");
   const graph::ResizeMethod method = read_resize_method(call);
+  const Shape sizes = by_scale ? x.shape() : call.extents("sizes");
+  const std::vector<double> scales =
+      by_scale ? call.builder.require_constant(call.tensor("scales"), "the scales").to_doubles()
+               : std::vector<double>(sizes.size());
+  if (std::ssize(scales) != x.rank()) fail(Fault::invalid_model, "every axis needs a scale or a size");
   for (int axis = 0; axis < x.rank(); ++axis) {
-    const auto old = static_cast<double>(x.extent(axis));
-    if (targets[axis] == (by_scale ? 1 : old)) continue;
-    // In f32, as tract does: a scale may be a ratio of extents that was rounded down.
-    const double extent = by_scale ? std::floor(static_cast<float>(old * targets[axis])) : targets[axis];
-    if (!(extent >= 1 && extent <= static_cast<double>(graph::max_extent))) {
-      fail(Fault::invalid_model, "cannot resize axis {} to {}", axis, extent);
+    if (by_scale && scales[axis] != 1) {
+      x = graph::resize(x, {axis, scaled_extent(x.extent(axis), scales[axis]), scales[axis]}, method);
+    } else if (sizes[axis] != x.extent(axis)) {
+      graph::check_range(sizes[axis], 1, "a size");
+      x = graph::resize(x, {axis, sizes[axis]}, method);
     }
-    const std::optional<double> scale = by_scale ? std::optional(targets[axis]) : std::nullopt;
-    x = graph::resize(x, {axis, static_cast<std::int64_t>(extent), scale}, method);
   }
   return x;
 }
@@ -85,13 +97,13 @@ Item stft(Call& call) {
   const Operand x = call.real("input");
   const int axis = call.axis(x);
   const std::int64_t length = call.integer("frame");
-  Operand frames = graph::split_frames(x.move_axis(axis, -2), length, call.integer("stride"));
+  graph::Framing framing{.length = length, .step = call.integer("stride")};
   if (call.find("window") && !call.item("window").find<bool>()) {
-    const Operand window = call.real("window").reshape({-1, 1});
+    const Operand window = call.real("window").reshape({-1});
     const std::int64_t slack = length - window.extent(0);
-    frames = frames * window.pad_axis(0, slack / 2, slack - slack / 2);
+    framing.window = window.pad_axis(0, slack / 2, slack - slack / 2);
   }
-  return graph::dft(frames, length).move_axis(-3, axis).move_axis(-2, axis + 1);
+  return short_time_dft(x.move_axis(axis, -2), framing, length).move_axis(-3, axis).move_axis(-2, axis + 1);
 }
 
 constexpr std::string_view resize_parameters =

@@ -42,7 +42,8 @@ std::optional<Operand> read_bias(Call& call, const Operand& scores) {
     const Operand additive =
         mask->type() == Type::boolean ? select(*mask, scores.scalar(0), never) : mask->cast(scores.type());
     // From opset 24, a mask that is too short shuts out the last keys.
-    const bool is_short = call.opset() >= 24 && mask->rank() > 0 && mask->extent(-1) < scores.extent(3);
+    const bool is_short = call.opset() >= 24 && mask->rank() > 0 && mask->extent(-1) != scores.extent(3) &&
+                          always_at_most(mask->extent(-1), scores.extent(3));
     bias = is_short ? additive.pad_axis(-1, 0, scores.extent(3) - mask->extent(-1), never) : additive;
   }
   const std::optional<Operand> past = call.optional_input(4);
@@ -54,8 +55,8 @@ std::optional<Operand> read_bias(Call& call, const Operand& scores) {
   if (call.flag("is_causal")) ahead = 0;
   if (behind < 0 && ahead < 0) return bias;
   Operand queries = query_positions(scores);
-  if (past) queries = queries + static_cast<double>(past->extent(2));
-  if (lengths && !past) queries = queries + (lengths->along(0, 4) - static_cast<double>(scores.extent(2)));
+  if (past) queries = queries + past->extent(2);
+  if (lengths && !past) queries = queries + (lengths->along(0, 4) - scores.extent(2));
   const Operand keys = key_positions(scores);
   if (behind >= 0) allow_only(less_equal(queries - static_cast<double>(behind), keys));
   if (ahead >= 0) allow_only(less_equal(keys, queries + static_cast<double>(ahead)));
@@ -111,8 +112,8 @@ Operand rotate(Call& call, const Operand& cosines, const Operand& sines) {
 }
 
 Operand rotate_by_position(Call& call, const Operand& positions, std::size_t first_cache) {
-  const Operand cosines = call.input(first_cache).gather(positions, 0);
-  return rotate(call, cosines, call.input(first_cache + 1).gather(positions, 0));
+  const Operand cosines = call.checked_gather(call.input(first_cache), positions, 0);
+  return rotate(call, cosines, call.checked_gather(call.input(first_cache + 1), positions, 0));
 }
 
 Results rotary_embedding(Call& call) {

@@ -25,10 +25,11 @@ Results embed_layer_normalization(Call& call) {
   call.ignore("mask_index_type");  // It says only whether output 1 is used.
   const Operand tokens = with_rank(call.input(0), 2, "input_ids");
   const std::optional<Operand> positions = call.optional_input(8);
-  Operand sum = call.input(2).gather(tokens, 0);
-  sum = sum + (positions ? call.input(3).gather(*positions, 0) : call.input(3).slice(0, 0, tokens.extent(1)));
+  Operand sum = call.checked_gather(call.input(2), tokens, 0);
+  sum = sum +
+        (positions ? call.checked_gather(call.input(3), *positions, 0) : call.input(3).slice(0, 0, tokens.extent(1)));
   const std::optional<Operand> segments = call.optional_input(1);
-  if (call.optional_input(4) && segments) sum = sum + call.input(4).gather(*segments, 0);
+  if (call.optional_input(4) && segments) sum = sum + call.checked_gather(call.input(4), *segments, 0);
   const std::optional<Operand> mask = call.optional_input(7);
   const Operand lengths = mask ? equal(*mask, 1).cast(Type::i32).reduce(Reduction::sum, {1}, false)
                                : tokens.scalar(0).broadcast({tokens.extent(0)});
@@ -52,7 +53,7 @@ Operand attend(Call& call, const Operands& heads, const std::optional<Operand>& 
   Operand scores = biased(attention_scores(heads[0], heads[1], scale != 0 ? std::optional(scale) : std::nullopt), bias);
   if (mask) scores = scores + select(allowed_keys(*mask, scores), scores.scalar(0), filter);
   if (call.flag("unidirectional")) {
-    const Operand queries = query_positions(scores) + static_cast<double>(scores.extent(3) - scores.extent(2));
+    const Operand queries = query_positions(scores) + (scores.extent(3) - scores.extent(2));
     const Operand visible = less_equal(key_positions(scores), queries);
     scores = select(visible, scores, std::numeric_limits<float>::lowest());
   }
@@ -109,8 +110,11 @@ Results multi_head_attention(Call& call) {
     }
     start += x.extent(1) * x.extent(3);
     // Implementations disagree on which key such a query would be level with.
-    if (i == 1 && call.flag("unidirectional") && x.extent(2) != heads[0].extent(2)) {
-      unsupported("it is unidirectional, but has {} new keys for {} queries", x.extent(2), heads[0].extent(2));
+    if (i == 1 && call.flag("unidirectional")) {
+      const Extent keys = x.extent(2), queries = heads[0].extent(2);
+      if (never_equal(keys, queries))
+        unsupported("it is unidirectional, but has {} new keys for {} queries", keys, queries);
+      call.builder().require_equal(keys, queries, "unidirectional attention needs a new key for each query");
     }
     const std::optional<Operand> past = i == 0 ? std::nullopt : call.optional_input(5 + i);
     heads.push_back(past ? concat({*past, x}, 2) : x);

@@ -6,16 +6,17 @@ namespace {
 
 // `log_probabilities` is [N, classes, ...], and the labels are [N, ...].
 Operand weighted_loss(Call& call, const Operand& log_probabilities) {
-  const Operand labels = call.input(1);
+  const Operand given = call.input(1);
+  const auto* ignored = call.find<std::int64_t>("ignore_index");
+  const std::optional<Operand> is_ignored =
+      ignored ? std::optional(equal(given, static_cast<double>(*ignored))) : std::nullopt;
+  const auto unless_ignored = [&](const Operand& x) { return is_ignored ? select(*is_ignored, 0, x) : x; };
+  const Operand labels = call.checked_indices(unless_ignored(given), log_probabilities.extent(1));
   const std::optional<Operand> class_weights = call.optional_input(2);
-  Operand weights =
-      class_weights ? class_weights->gather(labels, 0) : log_probabilities.scalar(1).broadcast(labels.shape());
-  Operand losses = -log_probabilities.gather_elements(labels.unsqueeze({1}), 1).squeeze({1}) * weights;
-  if (const auto* ignored = call.find<std::int64_t>("ignore_index")) {
-    const Operand is_ignored = equal(labels, static_cast<double>(*ignored));
-    weights = select(is_ignored, 0, weights);
-    losses = select(is_ignored, 0, losses);
-  }
+  const Operand weights = unless_ignored(class_weights ? class_weights->gather(labels, 0)
+                                                       : log_probabilities.scalar(1).broadcast(labels.shape()));
+  const Operand losses =
+      unless_ignored(-log_probabilities.gather_elements(labels.unsqueeze({1}), 1).squeeze({1}) * weights);
   const auto reduction = call.choice<std::optional<Reduction>>(
       "reduction", {{"mean", Reduction::mean}, {"sum", Reduction::sum}, {"none", std::nullopt}});
   if (!reduction) return losses;

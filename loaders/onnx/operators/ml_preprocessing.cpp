@@ -79,7 +79,7 @@ Results feature_vectorizer(Call& call) {
 
 Results array_feature_extractor(Call& call) {
   const Operand x = call.input(0);
-  const Operand picked = x.gather(call.input(1).reshape({call.input(1).count()}), -1);
+  const Operand picked = call.checked_gather(x, call.input(1).reshape({call.input(1).count()}), -1);
   return x.rank() == 1 ? picked.unsqueeze({0}) : picked;
 }
 
@@ -98,7 +98,7 @@ Results one_hot_encoder(Call& call) {
   // An unknown category must fail the run, as an index that is out of range does.
   const Operand position = find_keys(x, *categories);
   const Operand index = select(less(position, 0), static_cast<double>(categories->count()), position);
-  return equal(categories->gather(index, 0).unsqueeze({-1}), *categories).cast(Type::f32);
+  return equal(call.checked_gather(*categories, index, 0).unsqueeze({-1}), *categories).cast(Type::f32);
 }
 
 std::optional<Item> find_texts(Call& call, std::string_view name) {

@@ -19,7 +19,7 @@ Operand general_product(Call& call) {
   const Operand product = times(transposed_product(call, call.input(0), b), call.number("alpha", 1));
   const std::optional<Operand> c = call.optional_input(2);
   const float beta = call.number("beta", 1);
-  return c && beta != 0 && c->count() > 0 ? product + times(*c, beta) : product;
+  return c && beta != 0 && c->count() != 0 ? product + times(*c, beta) : product;
 }
 
 Results gemm(Call& call) { return general_product(call); }
@@ -44,7 +44,8 @@ Results grouped_mat_mul(Call& call) {
   const Operand given = with_rank(call.input(1), 3, "the weights");
   const Operand weights = call.flag("transB") ? given : given.move_axis(2, 1);
   const Operand all = matmul(x, weights.reshape_axes(0, 2, {weights.count(0, 2)}), true);
-  const Operand choices = with_rank(call.input(2), 2, "group_indices").unsqueeze({2}).broadcast({weights.extent(1)});
+  const Operand groups = call.checked_indices(with_rank(call.input(2), 2, "group_indices"), weights.extent(0));
+  const Operand choices = groups.unsqueeze({2}).broadcast({weights.extent(1)});
   return biased(all.reshape_axes(1, 2, weights.extents(0, 2)), call.optional_input(3)).gather_elements(choices, 1);
 }
 

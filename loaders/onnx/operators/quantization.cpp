@@ -9,6 +9,13 @@ Operand quantize(const Operand& real, const Operand& scale, const Operand& zero)
   return real.sibling(real.builder().quantize(real.cast(Type::f32), scale, zero));
 }
 
+// Over all axes, to a scalar. Each row of a batch gets its own, as if the model were run on that row alone.
+Operand reduce_each_row(Reduction reduction, const Operand& x) {
+  if (x.rank() == 0) return x;
+  const graph::Reduce op{.reduction = reduction, .axes = x.axes_from(0), .within_row = true};
+  return x.sibling(x.builder().add(op, {x})[0]).reshape({});
+}
+
 // Lines up the inputs of QuantizeLinear or DequantizeLinear. Blocks get an axis of their own where they are whole.
 Quantized read_layout(Call& call, Type zero_type) {
   const Operand x = call.input(0);
@@ -61,7 +68,7 @@ Results dynamic_quantize_linear(Call& call) {
 constexpr Operator quantization_table[] = {
     {"DequantizeLinear", 10, dequantize_linear, "4-bit and 2-bit weights are stored in 8 bits."},
     {"DynamicQuantizeLinear", 11, dynamic_quantize_linear,
-     "Its range spans the batch, so fix the batch at 1 with `--shape`: each row is then quantized alone."},
+     "Each row of a batch is quantized with its own range, as if it were run alone."},
     {"QuantizeLinear", 10, quantize_linear},
     {"DequantizeLinear", 1, dequantize_linear, "", microsoft},
     {"QuantizeLinear", 1, quantize_linear, "", microsoft},
@@ -93,8 +100,8 @@ Operand quantized_result(Call& call, const Operand& real, std::size_t first, Typ
 }
 
 Quantized quantize_dynamically(const Operand& x) {
-  const Operand low = minimum(x.reduce(Reduction::min, x.axes_from(0), false), 0);
-  const Operand high = maximum(x.reduce(Reduction::max, x.axes_from(0), false), 0);
+  const Operand low = minimum(reduce_each_row(Reduction::min, x), 0);
+  const Operand high = maximum(reduce_each_row(Reduction::max, x), 0);
   const Operand step = (high - low) / 255;
   const Operand scale = select(equal(step, 0), 1, step);
   const Operand zero = apply(Function::round, clamp(-low / scale, 0, 255)).cast(Type::u8);

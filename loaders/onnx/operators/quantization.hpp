@@ -26,7 +26,7 @@ Quantized quantized_input(Call& call, std::size_t first, std::int64_t axis = -1)
 // The inputs `first` and `first + 1` are the scale and the zero point. Without one, the result has the type `fallback`.
 Operand quantized_result(Call& call, const Operand& real, std::size_t first, Type fallback);
 
-// To u8, with the range that x has in this run.
+// To u8, with the range that each row of x has in this run.
 Quantized quantize_dynamically(const Operand& x);
 
 }  // namespace jink::onnx

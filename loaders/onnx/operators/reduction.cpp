@@ -56,16 +56,17 @@ Results arg_extreme(Call& call) {
   const Operand x = call.input(0);
   const std::int64_t axis = call.integer("axis", 0);
   const Operand index = call.flag("select_last_index")
-                            ? static_cast<double>(x.extent(axis) - 1) - best_index(x.reverse(axis), axis, largest)
+                            ? (x.extent(axis) - 1) - best_index(x.reverse(axis), axis, largest)
                             : best_index(x, axis, largest);
   return call.flag("keepdims", true) ? index : index.squeeze({axis});
 }
 
 Results top_k(Call& call) {
   call.ignore("sorted");  // Sorted is one of the orders that unsorted allows.
-  const std::int64_t k = call.opset() < 10 ? call.integer("k") : call.integer_input(1, "k");
+  const Extents k = call.opset() < 10 ? Extents{call.integer("k")} : call.extents("k", 1);
+  if (k.size() != 1) invalid("k must be one number");
   const auto [values, indices] =
-      call.builder().top_k(call.input(0), call.integer("axis", -1), k, call.flag("largest", true));
+      call.builder().top_k(call.input(0), call.integer("axis", -1), k[0], call.flag("largest", true));
   return {call.operand(values), call.operand(indices)};
 }
 
@@ -86,8 +87,9 @@ Operand log_add_exp(const Operand& a, const Operand& b) {
 Results log_cum_sum_exp(Call& call) {
   Operand x = call.input(0);
   const std::int64_t axis = call.integer("axis", 0);
-  for (std::int64_t shift = 1; shift < x.extent(axis) && x.count() > 0; shift *= 2) {
-    x = log_add_exp(x, x.pad_axis(axis, shift, -shift, -std::numeric_limits<double>::infinity()));
+  for (std::int64_t shift = 1; shift < x.extent(axis).most() && x.count() != 0; shift *= 2) {
+    const Operand padded = x.pad_axis(axis, shift, 0, -std::numeric_limits<double>::infinity());
+    x = log_add_exp(x, padded.slice(axis, 0, x.extent(axis)));
   }
   return x;
 }

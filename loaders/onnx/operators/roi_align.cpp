@@ -11,12 +11,10 @@ namespace {
 struct RegionAxis {
   Operand start, length;  // [regions, 1], in pixels.
   std::int64_t bins;
-  std::int64_t pixels;  // Of the image.
+  Extent pixels;  // Of the image.
 
   // A sample up to one pixel outside the image reads its edge, and one beyond that is zero.
-  Operand counts(const Operand& position) const {
-    return equal(position, clamp(position, -1, static_cast<double>(pixels)));
-  }
+  Operand counts(const Operand& position) const { return equal(position, clamp(position, -1, pixels)); }
 };
 
 // `images` has the image of each region, and every bin has `samples` samples along each axis.
@@ -59,7 +57,7 @@ Operand shares_of_pixels(const RegionAxis& axis) {
   const Operand first = clamp(apply(Function::floor, (pixel - 1 - bin_start) / spacing - 0.5), 0, divisor - 1);
   const Operand sample = first + iota(builder, candidates, Type::f32).along(1, 4);
   const Operand position = bin_start + (sample + 0.5) * spacing;
-  const Operand distance = apply(Function::abs, clamp(position, 0, static_cast<double>(axis.pixels - 1)) - pixel);
+  const Operand distance = apply(Function::abs, clamp(position, 0, axis.pixels - 1) - pixel);
   const Operand exists = less(sample, samples);
   const Operand counts = both(exists, axis.counts(position));
   return select(counts, maximum(1 - distance, 0), 0).reduce(Reduction::sum, {1}) / divisor;
@@ -85,7 +83,7 @@ Results roi_align(Call& call) {
   // Each region is (left, top, right, bottom).
   const Operand corners =
       with_rank(call.input(1), 2, "rois") * call.number("spatial_scale", 1) - (half_pixel ? 0.5 : 0);
-  const auto read_axis = [&](std::string_view bins, std::int64_t corner, std::int64_t pixels) {
+  const auto read_axis = [&](std::string_view bins, std::int64_t corner, const Extent& pixels) {
     const Operand start = corners.slice(1, corner, 1);
     const Operand length = corners.slice(1, corner + 2, 1) - start;
     return RegionAxis{.start = start,
@@ -97,7 +95,7 @@ Results roi_align(Call& call) {
   const RegionAxis columns = read_axis("output_width", 0, x.extent(3));
   const std::int64_t samples = checked_size(call.integer("sampling_ratio", 0), "sampling_ratio", 0);
   const bool takes_max = call.choice<bool>("mode", {{"avg", false}, {"max", true}});
-  const Operand images = x.gather(call.input(2), 0);
+  const Operand images = call.checked_gather(x, call.input(2), 0);
   if (samples > 0) return pool_fixed_grids(images, rows, columns, samples, takes_max);
   if (takes_max) unsupported("mode 'max' needs a positive sampling_ratio");
   return average_adaptive_grids(x.extent(0) == 1 ? x : images, rows, columns);

@@ -25,7 +25,7 @@ Results grid_sample(Call& call) {
 
 Results affine_grid(Call& call) {
   const Operand theta = with_rank(call.input(0), 3, "theta");
-  const Shape size = call.list("size", 1);
+  const Shape size = call.extents("size", 1);
   if (size.size() < 3) invalid("size {} has no spatial axis", graph::to_string(size));
   const Shape extents(size.begin() + 2, size.end());
   const std::int64_t points = graph::element_count(extents);
@@ -65,7 +65,7 @@ Results deform_conv(Call& call) {
   const Sliding sliding = read_convolution(call, x, weights);
   const std::int64_t groups = checked_size(call.integer("offset_group", 1), "offset_group");
   const Shape outputs = offsets.extents(2, x.rank());
-  const std::int64_t images = graph::element_count(Shape{x.extent(0), groups});
+  const Extent images = graph::element_count(Shape{x.extent(0), groups});
   const std::int64_t points = graph::element_count(outputs);
   const Operand shifts = offsets.reshape({images, graph::element_count(sliding.size), std::ssize(outputs), points});
   Operands positions;

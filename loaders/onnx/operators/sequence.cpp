@@ -35,7 +35,7 @@ Results sequence_at(Call& call) {
   const Operands tensors = sequence_input(call);
   const auto like_first = [&](const Operand& tensor) { return tensor.shape() == tensors[0].shape(); };
   if (!call.input(1).find_constant() && !tensors.empty() && std::ranges::all_of(tensors, like_first)) {
-    return stack(tensors, 0).gather(call.input(1).reshape({}), 0).tagged(tensors[0].tag());
+    return call.checked_gather(stack(tensors, 0), call.input(1).reshape({}), 0).tagged(tensors[0].tag());
   }
   return tensors[static_cast<std::size_t>(read_position(call, 1, std::ssize(tensors)))];
 }
@@ -53,15 +53,15 @@ Results sequence_erase(Call& call) {
 }
 
 // `split` lists the sizes, or gives one size for all parts but the last. Without it, each part has one element.
-Ints read_part_sizes(Call& call, std::int64_t extent) {
+Extents read_part_sizes(Call& call, const Extent& extent) {
   const std::optional<Operand> split = call.optional_input(1);
-  if (split && split->rank() > 0) return call.known_input(1, "its 'split' input").to_ints();
+  if (split && split->rank() > 0) return call.extents("split", 1);
   const std::int64_t size = split ? checked_size(call.integer_input(1, "its 'split' input"), "split") : 1;
   if (extent / size > call.builder().limits().nodes) {
     graph::fail(graph::Fault::limit, "it makes more tensors than the limit of {} nodes", call.builder().limits().nodes);
   }
-  Ints sizes;
-  for (std::int64_t start = 0; start < extent; start += size) sizes.push_back(std::min(size, extent - start));
+  Extents sizes;
+  for (std::int64_t start = 0; start < extent; start += size) sizes.push_back(minimum(Extent(size), extent - start));
   return sizes;
 }
 
@@ -69,16 +69,16 @@ Results split_to_sequence(Call& call) {
   const Operand x = call.input(0);
   const int axis = x.axis(call.integer("axis", 0));
   const bool keeps_axis = call.flag("keepdims", true) || call.optional_input(1);
-  const std::int64_t extent = x.extent(axis);
-  const Ints sizes = read_part_sizes(call, extent);
+  const Extent extent = x.extent(axis);
+  const Extents sizes = read_part_sizes(call, extent);
   Sequence parts;
-  std::int64_t start = 0;
-  for (const std::int64_t size : sizes) {
+  Extent start = 0;
+  for (const Extent& size : sizes) {
     const Operand part = x.slice(axis, start, size);
     parts.tensors.push_back(declared(keeps_axis ? part : part.squeeze({axis}), element_of(x)));
     start += size;
   }
-  if (start != extent) invalid("sizes {} do not split {} elements", graph::to_string(sizes), extent);
+  call.builder().require_equal(start, extent, "the parts of a split make up the whole");
   return Item(std::move(parts));
 }
 

@@ -42,9 +42,8 @@ Results stft(Call& call) {
   const std::optional<Operand> window = call.optional_input(2);
   const std::int64_t length =
       call.optional_input(3) || !window ? call.integer_input(3, "frame_length") : std::int64_t{window->count()};
-  Operand frames = split_frames(signal, length, call.integer_input(1, "frame_step"));
-  if (window) frames = frames * window->reshape({length, 1});
-  return graph::dft(frames, call.flag("onesided", true) ? length / 2 + 1 : length);
+  const graph::Framing framing{.length = length, .step = call.integer_input(1, "frame_step"), .window = window};
+  return short_time_dft(signal, framing, call.flag("onesided", true) ? length / 2 + 1 : length);
 }
 
 Operand table(Call& call, const Shape& shape, const std::function<double(std::int64_t)>& value) {

@@ -62,7 +62,13 @@ graph::Graph import_for(cook::Source& source, const std::vector<Tensor>& inputs)
 }
 
 std::vector<Tensor> outputs_of(cook::Source& source, const std::vector<Tensor>& inputs) {
-  return graph::evaluate(import_for(source, inputs), inputs);
+  const graph::Graph graph = import_for(source, inputs);
+  std::vector<Tensor> all = inputs;
+  while (all.size() < graph.inputs.size()) {  // State that the import has added starts fresh.
+    const graph::ValueInfo& state = graph[graph.inputs[all.size()].value];
+    all.push_back(numbers(state.shape, Numbers(graph::element_count(state.shape)), state.type));
+  }
+  return graph::evaluate(graph, all);
 }
 
 void check_tensor(const Tensor& got, const Tensor& want) {

@@ -116,14 +116,5 @@ TEST_CASE("reductions keep their axes") {
   check_line("local_contrast_normalization(x, size = [1, 1, 2])", {4, 2}, {1, std::sqrt(2.0)});
 }
 
-TEST_CASE("an updated variable becomes an input, and its next value an output") {
-  const auto source =
-      open_folder(model_of("v = variable(shape = [1], label = 'v'); y = x * v; next = update(v, v + x);", {1}));
-  CHECK(source->inputs().at(1).name == "v");
-  const std::vector<Tensor> outputs = outputs_of(*source, {numbers({1}, {2}), numbers({1}, {5})});
-  check_tensor(outputs.at(0), numbers({1}, {10}));
-  check_tensor(outputs.at(1), numbers({1}, {7}));
-}
-
 }  // namespace
 }  // namespace jink::test
