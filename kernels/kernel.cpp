@@ -3,6 +3,8 @@
 #include <limits>
 
 #include "kernels/primitives.hpp"
+#include "kernels/recurrent.hpp"
+#include "kernels/trees.hpp"
 
 namespace jink::kernels {
 
@@ -46,6 +48,8 @@ const Kernel* find_kernel(Primitive primitive) {
     case Primitive::range: return &range_kernel;
     case Primitive::nonzero: return &nonzero_kernel;
     case Primitive::suppress: return &suppress_kernel;
+    case Primitive::trees: return &trees_kernel;
+    case Primitive::recurrent: return &recurrent_kernel;
   }
   return nullptr;
 }

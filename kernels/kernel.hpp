@@ -20,7 +20,8 @@ struct Isa;
 
 namespace jink::kernels {
 
-// Cooked files store these numbers, so new ones go at the end. primitives.hpp describes each one's operands.
+// Cooked files store these numbers, so new ones go at the end. Their operands are described in primitives.hpp, or
+// in a header of their own name.
 enum class Primitive : std::uint8_t {
   control,  // No kernel: a repeat, a check and the like, which the runtime carries out itself.
   copy,
@@ -43,6 +44,8 @@ enum class Primitive : std::uint8_t {
   range,
   nonzero,
   suppress,
+  trees,
+  recurrent,
 };
 
 inline constexpr int max_operands = 12;

@@ -4,48 +4,25 @@
 #include <span>
 
 #include "kernels/nest.hpp"
+#include "linalg/tile_cost.hpp"
 
 namespace jink::kernels {
 namespace {
 
 using linalg::Tile;
 
-// The core that the model assumes. Current x86 and Arm cores are all near it.
-constexpr float fmas_per_cycle = 2;
-constexpr float loads_per_cycle = 2;
-constexpr float fma_latency = 4;
-constexpr float second_level_bytes_per_cycle = 48;
-constexpr float emulated_fma_cycles = 8;
-constexpr float call_cycles = 16;
-
-// One step along k takes as long as its busiest resource, and a little longer for every load.
-float tile_cycles(const linalg::Isa& isa, const Tile& tile, int depth) {
-  constexpr float weight_bytes[] = {4, 2, 1};
-  constexpr float widening_operations[] = {0, 0.5F, 1};
-  const auto type = static_cast<int>(tile.weights);
-  const float rows = tile.rows;
-  const auto columns = static_cast<float>(tile.panels * linalg::panel_width);
-  const float vectors = columns / static_cast<float>(isa.width);
-  const float fmas = (rows + widening_operations[type]) * vectors;
-  // Prefetchers keep up better with a few panels than with many.
-  const float streaming = columns * weight_bytes[type] / second_level_bytes_per_cycle * (tile.panels > 4 ? 1.15F : 1);
-  const float step =
-      isa.id == linalg::IsaId::portable
-          ? fmas * emulated_fma_cycles
-          : std::max({fmas / fmas_per_cycle, (rows + vectors) / loads_per_cycle, fma_latency, streaming});
-  return (step + 0.03F * (rows + 2 * vectors)) * static_cast<float>(depth) + call_cycles + rows * vectors;
-}
+float tile_cycles(const Tile& tile, int depth) { return tile.cycles_per_k * static_cast<float>(depth) + tile.fixed_cycles; }
 
 }  // namespace
 
 float product_cycles(const linalg::Isa& isa, const Tile& tile, const ProductShape& shape) {
+  const std::int64_t whole_tiles = shape.rows / tile.rows;
+  const auto last_rows = static_cast<int>(shape.rows % tile.rows);
   const auto column_of_tiles = [&](int panels) {
     const auto cycles = [&](int rows) {
-      return tile_cycles(isa, fitting_tile(isa, tile.weights, rows, panels), shape.depth);
+      return tile_cycles(fitting_tile(isa, tile.weights, rows, panels), shape.depth);
     };
-    const std::int64_t whole = shape.rows / tile.rows;
-    const auto rest = static_cast<int>(shape.rows % tile.rows);
-    return (whole > 0 ? static_cast<float>(whole) * cycles(tile.rows) : 0) + (rest > 0 ? cycles(rest) : 0);
+    return static_cast<float>(whole_tiles) * cycles(tile.rows) + (last_rows > 0 ? cycles(last_rows) : 0);
   };
   const int whole = shape.panels / tile.panels;
   const int rest = shape.panels % tile.panels;
@@ -53,7 +30,7 @@ float product_cycles(const linalg::Isa& isa, const Tile& tile, const ProductShap
 }
 
 float dots_cycles(const linalg::Isa& isa, const ProductShape& shape, int columns) {
-  const float per_vector = isa.id == linalg::IsaId::portable ? emulated_fma_cycles : 2 / loads_per_cycle;
+  const float per_vector = isa.id == linalg::IsaId::portable ? linalg::model_core::emulated_fma_cycles : 2 / linalg::model_core::loads_per_cycle;
   return static_cast<float>(shape.rows * columns) *
          (8 + per_vector * static_cast<float>(shape.depth) / static_cast<float>(isa.width));
 }
@@ -73,7 +50,7 @@ const Tile& choose_tile(const linalg::Isa& isa, const ProductShape& shape) {
 }
 
 Cut cut_product(const linalg::Isa& isa, const Tile& tile, const ProductShape& shape) {
-  const int tiles = std::clamp(static_cast<int>(2 * cycles_per_unit / tile_cycles(isa, tile, shape.depth)), 1,
+  const int tiles = std::clamp(static_cast<int>(2 * cycles_per_unit / tile_cycles(tile, shape.depth)), 1,
                                max_block_rows / tile.rows);
   constexpr std::int64_t most_cached_weights = 96 << 10;
   const std::int64_t columns = std::int64_t{shape.panels} * linalg::panel_width;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "linalg/cell.hpp"
 #include "linalg/cpu.hpp"
 #include "linalg/function.hpp"
 
@@ -68,6 +69,10 @@ struct Tile {
   std::uint8_t rows;
   std::uint8_t panels;
   void (*run)(const TileJob& job);
+
+  // For choosing a tile: one set of rows takes about cycles_per_k * depth + fixed_cycles.
+  float cycles_per_k;
+  float fixed_cycles;
 };
 
 inline constexpr int weight_type_count = 3;
@@ -182,6 +187,8 @@ struct Isa {
   void (*dots)(const TileJob& job);
 
   Map maps[function_count];  // Null for the bitwise functions.
+
+  void (*cells[cell_count])(const CellJob& job);
 
   void (*depthwise)(const WindowJob& job);
   void (*pool[reduction_count])(const WindowJob& job);

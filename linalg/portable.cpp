@@ -49,10 +49,17 @@ JINK_INLINE __m128 fused_floats(__m128 a, __m128 b, __m128 c) {
 }
 
 JINK_INLINE Lanes fused(Lanes a, Lanes b, Lanes c) {
-  Lanes result;
-  _mm_storeu_ps(result.at, fused_floats(_mm_loadu_ps(a.at), _mm_loadu_ps(b.at), _mm_loadu_ps(c.at)));
-  return result;
+  const auto vector = [](Lanes x) { return __builtin_bit_cast(__m128, x); };
+  return __builtin_bit_cast(Lanes, fused_floats(vector(a), vector(b), vector(c)));
 }
+
+// That is twenty instructions, so only the tiles get copies of it.
+JINK_NOINLINE Lanes fused_by_call(Lanes a, Lanes b, Lanes c) { return fused(a, b, c); }
+
+struct TileArch : Portable<fused> {
+  using Tiles = TileShapes<TileFamily<1, 1>, TileFamily<2, 1>>;
+};
+using Arch = Portable<fused_by_call>;
 
 #else
 
@@ -60,10 +67,13 @@ JINK_INLINE Lanes fused(Lanes a, Lanes b, Lanes c) {
   return Lanes::each([&](int i) { return std::fma(a.at[i], b.at[i], c.at[i]); });
 }
 
+using TileArch = Portable<fused>;
+using Arch = TileArch;
+
 #endif
 
 }  // namespace
 
-constinit const Isa portable_isa = make_isa<Portable<fused>>(IsaId::portable);
+constinit const Isa portable_isa = make_isa<Arch, TileArch>(IsaId::portable);
 
 }  // namespace jink::linalg

@@ -7,9 +7,8 @@ namespace jink::linalg {
 namespace {
 
 JINK_INLINE Lanes fused(Lanes a, Lanes b, Lanes c) {
-  Lanes result;
-  _mm_storeu_ps(result.at, _mm_fmadd_ps(_mm_loadu_ps(a.at), _mm_loadu_ps(b.at), _mm_loadu_ps(c.at)));
-  return result;
+  const auto vector = [](Lanes x) { return __builtin_bit_cast(__m128, x); };
+  return __builtin_bit_cast(Lanes, _mm_fmadd_ps(vector(a), vector(b), vector(c)));
 }
 
 }  // namespace

@@ -18,6 +18,24 @@ V lane_by_lane(double (*function)(double, double), V a, V b) {
   return V::load(left);
 }
 
+// A `Map` from one that takes only whole vectors: the end of each line goes through a buffer. Untuned vectors use this,
+// so that each function is compiled once.
+template <class V>
+JINK_NOINLINE void map_with_buffered_ends(const Lines& out, const Lines& a, const Lines& b, const Lines& c, int lines, int count, Map whole_vectors) {
+  const int lanes = count % V::width, done = count - lanes;
+  whole_vectors(out, a, b, c, lines, done);
+  for (std::ptrdiff_t line = 0; lanes > 0 && line < lines; ++line) {
+    float ends[3][V::width];
+    const auto buffered = [&](const Lines& from, float* end) {
+      V::load(from.data + line * from.stride + done * from.step, lanes).store(end);
+      return Lines{.data = end, .stride = 0, .step = 1};
+    };
+    const Lines first = buffered(a, ends[0]);
+    whole_vectors(first, first, buffered(b, ends[1]), buffered(c, ends[2]), 1, V::width);
+    V::load(ends[0]).store(out.data + line * out.stride + done, lanes);
+  }
+}
+
 // The loop of a `Map`, around a function of one to three vectors. One that takes any type gets four in step.
 template <class V, class Compute>
 JINK_FLATTEN void map(const Lines& out, const Lines& first, const Lines& second, const Lines& third, int lines,
@@ -43,14 +61,26 @@ JINK_FLATTEN void map(const Lines& out, const Lines& first, const Lines& second,
         Compute{}(Four::load(a.data + line * a.stride + at)).store(to.data + line * to.stride + at);
     }
     for (; at + V::width <= count; at += V::width) compute(at);
-    if (at < count) compute(at, static_cast<int>(count - at));
+    if constexpr (V::is_tuned) {
+      if (at < count) compute(at, static_cast<int>(count - at));
+    }
   }
+}
+
+template <class V, class Compute>
+void untuned_map(const Lines& out, const Lines& a, const Lines& b, const Lines& c, int lines, int count) {
+  constexpr bool is_unary = requires { Compute{}(V{}); }, is_ternary = requires { Compute{}(V{}, V{}, V{}); };
+  map_with_buffered_ends<V>(out, a, is_unary ? a : b, is_ternary ? c : a, lines, count, map<V, Compute>);
 }
 
 template <class V>
 constexpr void set_maps(Isa& isa) {
   const auto set = [&isa](Function function, auto compute) {
-    isa.maps[static_cast<int>(function)] = map<V, decltype(compute)>;
+    if constexpr (V::is_tuned) {
+      isa.maps[static_cast<int>(function)] = map<V, decltype(compute)>;
+    } else {
+      isa.maps[static_cast<int>(function)] = untuned_map<V, decltype(compute)>;
+    }
   };
   set(Function::copy, [](V a) { return a; });
   set(Function::negate, [](V a) { return -a; });

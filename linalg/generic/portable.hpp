@@ -15,64 +15,81 @@ constexpr int lane_count = 4;
 JINK_INLINE std::uint32_t bits(float x) { return __builtin_bit_cast(std::uint32_t, x); }
 JINK_INLINE float number(std::uint32_t x) { return __builtin_bit_cast(float, x); }
 
+// A mask has all bits of a lane set, or none.
+JINK_INLINE float mask(bool set) { return number(set ? ~0U : 0U); }
+
+// GCC and Clang have vector types for every target. From a plain array they make several times as much code.
+#if defined(__GNUC__) || defined(__clang__)
+#define JINK_HAS_VECTOR_TYPES
+using Floats = float __attribute__((vector_size(16)));
+using Words = std::uint32_t __attribute__((vector_size(16)));
+JINK_INLINE Words bits(Floats x) { return __builtin_bit_cast(Words, x); }
+JINK_INLINE Floats number(Words x) { return __builtin_bit_cast(Floats, x); }
+JINK_INLINE Floats mask(decltype(Floats{} < Floats{}) set) { return __builtin_bit_cast(Floats, set); }
+#else
+using Floats = float[lane_count];
+#endif
+
 struct Lanes {
-  float at[lane_count];
+  Floats at;
 
   Lanes() = default;
   JINK_INLINE explicit Lanes(float x) : at{x, x, x, x} {}
+  JINK_INLINE Lanes(float a, float b, float c, float d) : at{a, b, c, d} {}
 
   template <class Compute>
   static JINK_INLINE Lanes each(Compute compute) {
-    Lanes result;
-    JINK_UNROLL for (int i = 0; i < lane_count; ++i) result.at[i] = compute(i);
-    return result;
+    return {compute(0), compute(1), compute(2), compute(3)};
   }
 
   static JINK_INLINE Lanes load_unaligned(const float* from) {
     Lanes result;
-    std::memcpy(result.at, from, sizeof result.at);
+    std::memcpy(&result.at, from, sizeof result.at);
     return result;
   }
-  JINK_INLINE void store_unaligned(float* to) const { std::memcpy(to, at, sizeof at); }
+  JINK_INLINE void store_unaligned(float* to) const { std::memcpy(to, &at, sizeof at); }
 };
 
+// `compute` takes two floats, or two vectors of them.
 template <class Compute>
 JINK_INLINE Lanes zip(Lanes a, Lanes b, Compute compute) {
+#if defined(JINK_HAS_VECTOR_TYPES)
+  a.at = compute(a.at, b.at);
+  return a;
+#else
   return Lanes::each([&](int i) { return compute(a.at[i], b.at[i]); });
+#endif
 }
-
-// A mask has all bits of a lane set, or none.
-JINK_INLINE float mask(bool set) { return number(set ? ~0U : 0U); }
 
 JINK_INLINE Lanes operator+(Lanes a, Lanes b) {
-  return zip(a, b, [](float x, float y) { return x + y; });
+  return zip(a, b, [](auto x, auto y) { return x + y; });
 }
 JINK_INLINE Lanes operator-(Lanes a, Lanes b) {
-  return zip(a, b, [](float x, float y) { return x - y; });
+  return zip(a, b, [](auto x, auto y) { return x - y; });
 }
 JINK_INLINE Lanes operator*(Lanes a, Lanes b) {
-  return zip(a, b, [](float x, float y) { return x * y; });
+  return zip(a, b, [](auto x, auto y) { return x * y; });
 }
 JINK_INLINE Lanes operator/(Lanes a, Lanes b) {
-  return zip(a, b, [](float x, float y) { return x / y; });
+  return zip(a, b, [](auto x, auto y) { return x / y; });
 }
 JINK_INLINE Lanes operator==(Lanes a, Lanes b) {
-  return zip(a, b, [](float x, float y) { return mask(x == y); });
+  return zip(a, b, [](auto x, auto y) { return mask(x == y); });
 }
 JINK_INLINE Lanes operator<(Lanes a, Lanes b) {
-  return zip(a, b, [](float x, float y) { return mask(x < y); });
+  return zip(a, b, [](auto x, auto y) { return mask(x < y); });
 }
 JINK_INLINE Lanes operator<=(Lanes a, Lanes b) {
-  return zip(a, b, [](float x, float y) { return mask(x <= y); });
+  return zip(a, b, [](auto x, auto y) { return mask(x <= y); });
 }
 JINK_INLINE Lanes operator&(Lanes a, Lanes b) {
-  return zip(a, b, [](float x, float y) { return number(bits(x) & bits(y)); });
+  return zip(a, b, [](auto x, auto y) { return number(bits(x) & bits(y)); });
 }
 JINK_INLINE Lanes operator|(Lanes a, Lanes b) {
-  return zip(a, b, [](float x, float y) { return number(bits(x) | bits(y)); });
+  return zip(a, b, [](auto x, auto y) { return number(bits(x) | bits(y)); });
 }
 JINK_INLINE Lanes operator^(Lanes a, Lanes b) {
-  return zip(a, b, [](float x, float y) { return number(bits(x) ^ bits(y)); });
+  return zip(a, b, [](auto x, auto y) { return number(bits(x) ^ bits(y)); });
 }
 JINK_INLINE Lanes select(Lanes chosen, Lanes a, Lanes b) { return b ^ (chosen & (a ^ b)); }
 JINK_INLINE Lanes sqrt(Lanes a) {
@@ -98,13 +115,13 @@ struct Portable {
 
   JINK_NOINLINE static Batch load_first(const float* from, int count) {
     Batch result(0.0F);
-    std::memcpy(result.at, from, static_cast<std::size_t>(count) * sizeof(float));
+    std::memcpy(&result.at, from, static_cast<std::size_t>(count) * sizeof(float));
     return result;
   }
   JINK_NOINLINE static void store_first(float* to, Batch x, int count) {
-    std::memcpy(to, x.at, static_cast<std::size_t>(count) * sizeof(float));
+    std::memcpy(to, &x.at, static_cast<std::size_t>(count) * sizeof(float));
   }
-  static Batch widen(const std::uint16_t* from) {
+  JINK_NOINLINE static Batch widen(const std::uint16_t* from) {
     return Batch::each([=](int i) { return from_half(from[i]); });
   }
   static Batch widen(const std::int8_t* from) {
@@ -118,15 +135,15 @@ struct Portable {
 
   static Batch from_bits(std::uint32_t x) { return Batch(number(x)); }
   static Batch add_bits(Batch a, Batch b) {
-    return zip(a, b, [](float x, float y) { return number(bits(x) + bits(y)); });
+    return zip(a, b, [](auto x, auto y) { return number(bits(x) + bits(y)); });
   }
   template <int Bits>
   static Batch shift_left(Batch x) {
-    return Batch::each([&](int i) { return number(bits(x.at[i]) << Bits); });
+    return zip(x, x, [](auto lanes, auto) { return number(bits(lanes) << Bits); });
   }
   template <int Bits>
   static Batch shift_right(Batch x) {
-    return Batch::each([&](int i) { return number(bits(x.at[i]) >> Bits); });
+    return zip(x, x, [](auto lanes, auto) { return number(bits(lanes) >> Bits); });
   }
 
   template <int Distance>

@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "linalg/generic/cells.hpp"
 #include "linalg/generic/dots.hpp"
 #include "linalg/generic/lines.hpp"
 #include "linalg/generic/maps.hpp"
@@ -14,6 +15,7 @@
 #include "linalg/generic/windows.hpp"
 #include "linalg/generic/winograd.hpp"
 #include "linalg/isa.hpp"
+#include "linalg/tile_cost.hpp"
 
 namespace jink::linalg {
 
@@ -35,6 +37,7 @@ struct TileList {
     Tile* next = Arch::Tiles::template list<V, float>(tiles, WeightType::f32);
     next = Arch::WideningTiles::template list<V, std::uint16_t>(next, WeightType::f16);
     Arch::WideningTiles::template list<V, std::int8_t>(next, WeightType::i8);
+    for (Tile& tile : tiles) estimate_cycles(tile, V::width, V::is_tuned);
   }
 };
 
@@ -54,26 +57,29 @@ constexpr void set_reductions(Isa& isa) {
   ((isa.reduce[static_cast<int>(Kinds)] = reduce_lines<V, Kinds>), ...);
 }
 
-template <class Arch>
+// The tiles may have vectors of their own.
+template <class Arch, class TileArch = Arch>
 constexpr Isa make_isa(IsaId id) {
   using V = Vector<Arch>;
   Isa isa{};
   isa.id = id;
   isa.width = V::width;
-  isa.tiles = tile_list<Arch>.tiles;
-  isa.tile_count = TileList<Arch>::count;
+  isa.tiles = tile_list<TileArch>.tiles;
+  isa.tile_count = TileList<TileArch>::count;
   for (int index = isa.tile_count - 1; index >= 0; --index) {  // Each type's tiles are listed by ascending rows.
     const Tile& tile = isa.tiles[index];
     for (int row = 0; row < tile.rows; ++row) {
       isa.fitting_tile[static_cast<int>(tile.weights)][row][tile.panels - 1] = static_cast<std::uint8_t>(index);
     }
   }
-  set_sparse_tiles<V, tile_list<Arch>.sparse_panels()>(isa);
+  set_sparse_tiles<Vector<TileArch>, tile_list<TileArch>.sparse_panels()>(isa);
   isa.count_zeros = count_zeros<V>;
   isa.dots = dots<V>;
   isa.blend = blend<V>;
   isa.widen_halves = widen_halves<V>;
   set_maps<V>(isa);
+  isa.cells[static_cast<int>(Cell::lstm)] = run_cell<V, Cell::lstm>;
+  isa.cells[static_cast<int>(Cell::gru)] = run_cell<V, Cell::gru>;
   isa.depthwise = depthwise<V>;
   set_reductions<V, Reduction::sum, Reduction::mean, Reduction::product, Reduction::min, Reduction::max>(isa);
   isa.patch_to_points[0] = patch_to_points<V, 2>;

@@ -106,7 +106,10 @@ void depthwise(const WindowJob& job) {
     if (job.pixels >= pixels && job.run == 3) return slide_blocks<V, Depthwise<V, 3>, pixels>(job);
     if (job.pixels >= pixels && job.run == 5) return slide_blocks<V, Depthwise<V, 5>, pixels>(job);
   }
-  slide<V, Depthwise<V, 1>, pixels, 4, 1>(job);
+  if constexpr (V::is_tuned) {
+    if (job.pixels >= pixels) return slide_blocks<V, Depthwise<V, 1>, pixels>(job);
+  }
+  slide<V, Depthwise<V, 1>, 4, 1>(job);
 }
 
 }  // namespace jink::linalg

@@ -52,6 +52,8 @@ std::string text_of(const Measure& op) { return "the numbers " + to_string(op.va
 std::string text_of(const Iota& op) { return fmt::format("count to {}", op.count); }
 std::string text_of(const NewLength& op) { return fmt::format("set the length '{}'", op.length.name); }
 std::string text_of(const TruePositions&) { return "nonzero"; }
+std::string text_of(const Trees& op) { return fmt::format("{} trees", op.trees); }
+std::string text_of(const Recurrent& op) { return op.cell == linalg::Cell::lstm ? "lstm" : "gru"; }
 std::string text_of(const Suppress&) { return "suppress"; }
 std::string text_of(const Append& op) { return op.period > 0 ? "append to a ring" : "append to a cache"; }
 std::string text_of(const Choose&) { return "choose"; }

@@ -463,6 +463,25 @@ Outputs outputs_of(const Append& op, Arguments inputs) {
   return {{x.type, shape}};
 }
 
+Outputs outputs_of(const Trees& op, Arguments inputs) {
+  expect_count(inputs, 3);
+  const ValueInfo& x = *inputs[0];
+  for (const ValueInfo* input : inputs) expect_entries(input->shape, 2, "axes");
+  if (x.type != Type::f64) expect_f32(x, "a forest");
+  expect_type(*inputs[2], x.type);
+  return {{x.type, {x.shape[0], op.targets}}};
+}
+
+Outputs outputs_of(const Recurrent& op, Arguments inputs) {
+  expect_count(inputs, 3);
+  for (const ValueInfo* input : inputs) expect_f32(*input, "a recurrent cell");
+  const Shape &sequences = inputs[0]->shape, &state = inputs[1]->shape;
+  expect_entries(sequences, 3, "axes");
+  expect_entries(state, 2, "axes");
+  expect_entries(op.gate_columns, static_cast<std::size_t>(gate_count(op.cell)), "gates");
+  return {{Type::f32, {sequences[0], state[0], state[1]}}};
+}
+
 Outputs outputs_of(const Choose& op, Arguments inputs) {
   expect_count(inputs, 1 + 2 * op.shapes.size());
   expect_scalar(*inputs[0], Type::boolean);

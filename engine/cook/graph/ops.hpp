@@ -13,6 +13,7 @@
 
 #include "engine/cook/graph/tensor.hpp"
 #include "kernels/random.hpp"
+#include "linalg/cell.hpp"
 #include "linalg/function.hpp"
 
 namespace jink::graph {
@@ -329,9 +330,27 @@ struct RepeatEnd {
   bool operator==(const RepeatEnd&) const = default;
 };
 
+// Small models that run as one step.
+
+// (f32 or f64 x [M, features], then the constant nodes and leaves of kernels/trees.hpp) -> [M, targets]. Made by
+// compose/forest.hpp.
+struct Trees {
+  std::int64_t trees, depth, targets;
+  Reduction reduction;
+  bool operator==(const Trees&) const = default;
+};
+
+// (inputs [T, B, N], the initial state [B, S], then the constant weights of kernels/recurrent.hpp) -> the state after
+// each step, [T, B, S]. Made only by lowering.
+struct Recurrent {
+  linalg::Cell cell;
+  Ints gate_columns;
+  bool operator==(const Recurrent&) const = default;
+};
+
 using Op = std::variant<Reshape, Transpose, Slice, Broadcast, Concat, Pad, Elementwise, Cast, Quantize, Dequantize,
                         Expression, MatMul, Conv, Pool, Reduce, Softmax, Normalize, Accumulate, Resample, TopK, Gather,
                         GatherElements, Scatter, Random, RepeatBegin, RepeatEnd, ValidIndices, Measure, Iota, NewLength,
-                        TruePositions, Suppress, Choose, Append, IntegerProduct>;
+                        TruePositions, Suppress, Choose, Append, IntegerProduct, Trees, Recurrent>;
 
 }  // namespace jink::graph

@@ -50,6 +50,7 @@ struct Follower {
   Axis operator()(const graph::Softmax& op) const { return unless(axis == op.axis); }
   Axis operator()(const graph::Accumulate& op) const { return unless(axis == op.axis); }
   Axis operator()(const graph::Resample& op) const { return unless(axis == op.axis); }
+  Axis operator()(const graph::Trees&) const { return unless(input > 0 || axis > 0); }
   Axis operator()(const graph::TopK& op) const { return unless(axis == op.axis); }
   Axis operator()(const graph::GatherElements& op) const { return unless(input == 0 && axis == op.axis); }
   Axis operator()(const graph::Scatter& op) const { return unless(axis == op.axis); }

@@ -40,11 +40,13 @@ constexpr Pass simplify_passes[] = {
 };
 
 constexpr Pass lower_passes[] = {
+    {"blend_outputs", blend_outputs},
     {"split_broadcast_products", split_broadcast_products},
     {"flatten_in_place", flatten_in_place},
     {"mix_before_enlarging", mix_before_enlarging},
     {"merge_groups", merge_groups},
     {"fuse_epilogues", fuse_epilogues},
+    {"fuse_cells", fuse_cells},
     {"keep_weights_quantized", keep_weights_quantized},
     {"sum_integers", sum_integers},
     {"merge_siblings", merge_siblings},

@@ -26,11 +26,13 @@ void join_products(Rewriter& graph);
 void chain_products(Rewriter& graph);
 
 // lower/
+void blend_outputs(Rewriter& graph);
 void split_broadcast_products(Rewriter& graph);
 void flatten_in_place(Rewriter& graph);
 void mix_before_enlarging(Rewriter& graph);
 void merge_groups(Rewriter& graph);
 void fuse_epilogues(Rewriter& graph);
+void fuse_cells(Rewriter& graph);
 void keep_weights_quantized(Rewriter& graph);
 void sum_integers(Rewriter& graph);
 void merge_siblings(Rewriter& graph);

@@ -137,6 +137,12 @@ void Rewriter::sweep(const Rule& rule) {
   }
 }
 
+void Rewriter::sweep_loops(LoopRule rule) {
+  loop_rule_ = rule;
+  sweep([](Rewriter&, const Node&) { return Rewrite{}; });
+  loop_rule_ = nullptr;
+}
+
 void Rewriter::visit(std::size_t entry, const Rule& rule) {
   visited_ = entry;
   Entry& visited = entries_[entry];
@@ -148,6 +154,14 @@ void Rewriter::visit(std::size_t entry, const Rule& rule) {
 
   if (std::holds_alternative<RepeatBegin>(node.op) || std::holds_alternative<RepeatEnd>(node.op)) {
     drop_unused_sequences(node);
+    if (loop_rule_ != nullptr && std::holds_alternative<RepeatBegin>(node.op)) {
+      std::size_t end = entry;
+      while (entries_[end].begin != entry) ++end;
+      try {
+        loop_rule_(*this, node, entries_[end].node);
+      } catch (const NeedsFixedSize&) {  // NOLINT(bugprone-empty-catch): as below.
+      }
+    }
   } else if (!had_only_constants && !defined_length(node.op) && node.outputs.size() == 1 &&
              are_constants(node.inputs)) {
     replace(node.outputs[0], add(node.op, node.inputs));

@@ -72,6 +72,11 @@ class Rewriter {
   // time.
   using Rule = std::function<Rewrite(Rewriter&, const Node&)>;
   void sweep(const Rule& rule);
+
+  // A sweep that offers each loop instead, before its first node is visited. The rule replaces the outputs of `end`.
+  using LoopRule = void (*)(Rewriter&, const Node& begin, const Node& end);
+  void sweep_loops(LoopRule rule);
+
   std::size_t changes() const { return changes_; }
 
   // Between sweeps, for passes that look ahead.
@@ -156,6 +161,7 @@ class Rewriter {
   std::vector<StatePorts> states_;
   std::vector<Length> lengths_;
   std::vector<Condition> conditions_;
+  LoopRule loop_rule_ = nullptr;
   std::size_t visited_ = 0;
   std::size_t changes_ = 0;
   std::size_t changes_tidied_ = 0;

@@ -96,6 +96,12 @@ class Scheduler {
   void emit(const TopK& op, const Node& node);
   std::vector<View> line_operands(const Ints& axes, const Node& node);
 
+  // trees.cpp
+  void emit(const Trees& op, const Node& node);
+
+  // recurrent.cpp
+  void emit(const Recurrent& op, const Node& node);
+
   // repeats.cpp
   struct OpenRepeat {
     std::vector<std::pair<Value, View>> outer_views;  // Of the values that were copied for its sake.

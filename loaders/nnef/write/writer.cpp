@@ -40,6 +40,7 @@ std::optional<float> literal_of(const graph::ValueInfo& value) {
 const char* what_is_lacking(const graph::Op& op) {
   if (std::holds_alternative<graph::Random>(op)) return "random draws";
   if (std::holds_alternative<graph::Accumulate>(op)) return "running sums or products";
+  if (std::holds_alternative<graph::Trees>(op)) return "decision trees";
   if (std::holds_alternative<graph::Scatter>(op)) return "scatter";
   return std::holds_alternative<graph::GatherElements>(op) ? "gather of single elements" : "fused expressions";
 }

@@ -36,15 +36,24 @@ Operand ml_features(Call& call) {
   return with_rank(x.rank() == 1 ? x.unsqueeze({0}) : x, 2, "the input");
 }
 
+Operand transform_scores(ScoreTransform transform, const Operand& scores) {
+  switch (transform) {
+    case ScoreTransform::none: break;
+    case ScoreTransform::logistic: return apply(Function::sigmoid, scores);
+    case ScoreTransform::softmax: return scores.softmax(-1);
+    case ScoreTransform::softmax_of_nonzero: return softmax_of_nonzero(scores);
+    case ScoreTransform::probit: return probit(scores);
+  }
+  return scores;
+}
+
 Operand post_transform(Call& call, const Operand& scores) {
-  using Transform = Operand (*)(const Operand&);
-  const auto transform = call.choice<Transform>(
-      "post_transform", {{"NONE", [](const Operand& x) { return x; }},
-                         {"LOGISTIC", [](const Operand& x) { return apply(Function::sigmoid, x); }},
-                         {"SOFTMAX", [](const Operand& x) { return x.softmax(-1); }},
-                         {"SOFTMAX_ZERO", softmax_of_nonzero},
-                         {"PROBIT", probit}});
-  return transform(scores);
+  const auto transform = call.choice<ScoreTransform>("post_transform", {{"NONE", ScoreTransform::none},
+                                                                        {"LOGISTIC", ScoreTransform::logistic},
+                                                                        {"SOFTMAX", ScoreTransform::softmax},
+                                                                        {"SOFTMAX_ZERO", ScoreTransform::softmax_of_nonzero},
+                                                                        {"PROBIT", ScoreTransform::probit}});
+  return transform_scores(transform, scores);
 }
 
 std::vector<std::string> class_names(Call& call) {

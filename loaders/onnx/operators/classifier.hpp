@@ -8,6 +8,9 @@ namespace jink::onnx {
 // Input 0 as [rows, features], in its own type. An input of rank 1 is one row.
 Operand ml_features(Call& call);
 
+enum class ScoreTransform : std::uint8_t { none, logistic, softmax, softmax_of_nonzero, probit };
+Operand transform_scores(ScoreTransform transform, const Operand& scores);
+
 // Applies the attribute `post_transform` to scores of [rows, classes or targets].
 Operand post_transform(Call& call, const Operand& scores);
 

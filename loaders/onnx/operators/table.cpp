@@ -24,6 +24,7 @@ std::vector<const Operator*> sort_operators() {
       loss_operators(),
       ml_model_operators(),
       ml_preprocessing_operators(),
+      ml_tree_operators(),
       normalization_operators(),
       pooling_operators(),
       product_operators(),

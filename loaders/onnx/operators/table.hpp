@@ -53,6 +53,7 @@ Family linear_attention_operators();
 Family loss_operators();
 Family ml_model_operators();
 Family ml_preprocessing_operators();
+Family ml_tree_operators();
 Family normalization_operators();
 Family pooling_operators();
 Family product_operators();

@@ -1,0 +1,105 @@
+// A layer whose weights are a blend of constant experts, with shares g that the run computes:
+//
+//     x (g1 W1 + ... + gE WE)  =  [g1 x, ..., gE x] [W1; ...; WE]
+//
+// The left side builds and packs a matrix for each row. The right is an ordinary layer, whose weights all rows share.
+#include <algorithm>
+
+#include "engine/cook/optimize/arithmetic.hpp"
+#include "engine/cook/optimize/passes.hpp"
+#include "engine/cook/optimize/rounding.hpp"
+#include "engine/cook/optimize/views.hpp"
+
+namespace jink::optimize {
+namespace {
+
+constexpr std::int64_t most_blended_positions = 4;  // For more, one blend costs less than a longer sum at each.
+
+struct Blend {
+  Value shares;   // One element for each expert.
+  Value experts;  // A constant [experts, ...], where the rest is the shape of the blend.
+};
+
+Shape for_each_expert(const Extent& experts, Shape shape) {
+  shape.insert(shape.begin(), experts);
+  return shape;
+}
+
+// A vector times a constant matrix, or the sum of a constant's slices times their shares.
+std::optional<Blend> find_weighted_sum(Rewriter& graph, Value value) {
+  std::optional<Value> shares, table;
+  int axis = 0;  // Of the experts in the table.
+  if (const auto product = graph.find<MatMul>(value); product && product.node->inputs.size() == 2) {
+    shares = product.input(0);
+    table = product.input(1);
+    axis = graph.rank(value) - (product->transposed ? 1 : 2);
+  } else if (const auto sum = graph.find<Reduce>(value); sum && sum->reduction == Reduction::sum) {
+    const Node* terms = find_applied(graph, sum.input(), Function::multiply);
+    if (!terms || sum->axes.size() != 1 || graph.uses(sum.input()) != 1) return {};
+    const bool is_table_first = graph.find_constant(terms->inputs[0]) != nullptr;
+    shares = terms->inputs[is_table_first ? 1 : 0];
+    table = terms->inputs[is_table_first ? 0 : 1];
+    axis = static_cast<int>(sum->axes[0]);
+    if (graph.shape(*shares)[axis] != graph.count(*shares)) return {};
+  }
+  if (!table || !graph.find_constant(*table) || graph.type(*table) != Type::f32) return {};
+  const Extent experts = graph.shape(*table)[axis];
+  if (graph.count(*shares) != experts || graph.count(*table) != experts * graph.count(value)) return {};
+  Ints order = identity_order(graph.rank(*table));
+  std::rotate(order.begin(), order.begin() + axis, order.begin() + axis + 1);
+  const Value stacked = transpose(graph, *table, order);
+  return Blend{.shares = *shares, .experts = reshape(graph, stacked, for_each_expert(experts, graph.shape(value)))};
+}
+
+// Looks back through reshapes and transposes, and applies them to each expert.
+std::optional<Blend> find_blend(Rewriter& graph, Value value, int levels = 4) {
+  const Node* node = graph.producer(value);
+  if (!node || graph.uses(value) != 1 || !graph.shape(value).is_fixed()) return {};
+  if (!is_reordering(node->op)) return find_weighted_sum(graph, value);
+  std::optional<Blend> blend = levels > 0 ? find_blend(graph, node->inputs[0], levels - 1) : std::nullopt;
+  if (!blend) return {};
+  if (const auto* turn = std::get_if<Transpose>(&node->op)) {
+    Ints order{0};
+    for (const std::int64_t axis : turn->order) order.push_back(axis + 1);
+    blend->experts = transpose(graph, blend->experts, order);
+  } else {
+    blend->experts = reshape(graph, blend->experts, for_each_expert(graph.count(blend->shares), graph.shape(value)));
+  }
+  return blend;
+}
+
+Rewrite blend_output(Rewriter& graph, const Node& node) {
+  const auto* op = std::get_if<MatMul>(&node.op);
+  if (!op || op->epilogue != Epilogue{} || !graph.shape(node.outputs[0]).is_fixed()) return {};
+  const Shape& result = graph.shape(node.outputs[0]);
+  const std::int64_t depth = graph.shape(node.inputs[0]).back();
+
+  // The blend is on the right, or else on the left of one column.
+  for (const int side : {1, 0}) {
+    const Value x = node.inputs[1 - side], matrix = node.inputs[side];
+    const std::int64_t positions = graph.count(x) / depth, columns = graph.count(matrix) / depth;
+    if (positions > (side == 1 ? most_blended_positions : 1) || positions * columns != element_count(result)) continue;
+    if (result[result.size() - (side == 1 ? 1 : 2)] != columns) continue;
+    const std::optional<Blend> blend = find_blend(graph, matrix);
+    if (!blend || !is_harmless(graph)) continue;
+
+    const std::int64_t experts = graph.count(blend->shares);
+    const bool is_depth_last = side == 0 || op->transposed;
+    Value weights = reshape(graph, blend->experts,
+                            is_depth_last ? Shape{experts, columns, depth} : Shape{experts, depth, columns});
+    if (is_depth_last) weights = transpose(graph, weights, {0, 2, 1});
+    weights = reshape(graph, weights, {experts * depth, columns});
+    if (!graph.find_constant(weights)) return {};
+    const Value lines = reshape(graph, x, {positions, 1, depth});
+    const Value terms = apply(graph, Function::multiply, {lines, reshape(graph, blend->shares, {1, experts, 1})});
+    const Value sums = graph.add(MatMul{}, {reshape(graph, terms, {positions, experts * depth}), weights});
+    return reshape(graph, sums, result);
+  }
+  return {};
+}
+
+}  // namespace
+
+void blend_outputs(Rewriter& graph) { graph.sweep(first_of<blend_output, collapse_view>); }
+
+}  // namespace jink::optimize
