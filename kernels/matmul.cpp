@@ -160,23 +160,21 @@ struct MatMul {
     const auto per_column = [&](Role role) {
       return has(role) ? reinterpret_cast<const float*>(origin[role]) + column : nullptr;
     };
-    return {rows.inputs,
-            rows.outputs,
-            has(residual) ? rows.residuals : nullptr,
-            rows.count,
-            table_after<std::int32_t>(this),
-            segment_count,
-            depth,
-            origin[weights] + std::ptrdiff_t{first} * panel_bytes,
-            panel_bytes,
-            per_column(bias),
-            per_column(scale),
-            column,
-            std::min(count * panel_width, columns - column),
-            activation.activation,
-            reinterpret_cast<std::uintptr_t>(origin[weights]),
-            0,
-            nullptr};
+    return {.inputs = rows.inputs,
+            .outputs = rows.outputs,
+            .residuals = has(residual) ? rows.residuals : nullptr,
+            .rows = rows.count,
+            .segments = table_after<std::int32_t>(this),
+            .segment_count = segment_count,
+            .depth = depth,
+            .weights = origin[weights] + std::ptrdiff_t{first} * panel_bytes,
+            .panel_bytes = panel_bytes,
+            .bias = per_column(bias),
+            .scale = per_column(scale),
+            .first_column = column,
+            .columns = std::min(count * panel_width, columns - column),
+            .activation = activation.activation,
+            .ahead = reinterpret_cast<std::uintptr_t>(origin[weights])};
   }
 
   // How often one tile prefetches.
@@ -284,6 +282,37 @@ struct MatMul {
                    {0, 1, call.weights_end});
   }
 
+  // The same for one row, which needs no list of rows. The job is made once, and moves from tile to tile.
+  static void run_one_row(const void* prepared, std::uint32_t variant, const Call& call, std::uint32_t begin,
+                          std::uint32_t end) {
+    const auto& step = *static_cast<const MatMul*>(prepared);
+    const auto floats = [&](Role role) { return reinterpret_cast<float*>(call.data[step.operand[role]]); };
+    float* const y = floats(output);
+    const float *const x = floats(input), *const added = floats(residual);
+    const int tile_columns = std::bit_cast<Cut>(variant).tile_panels * panel_width;
+    const int first = static_cast<int>(begin) * tile_columns;
+    const int last = std::min(static_cast<int>(end) * tile_columns, step.columns);
+    if (first >= last) return;
+    TileJob job{.inputs = &x,
+                .outputs = &y,
+                .residuals = step.has(residual) ? &added : nullptr,
+                .rows = 1,
+                .segments = table_after<std::int32_t>(&step),
+                .segment_count = step.segment_count,
+                .depth = step.depth,
+                .panel_bytes = step.panel_bytes,
+                .activation = step.activation.activation};
+    for (int column = first; column < last; column += tile_columns) {
+      job.weights = call.data[step.operand[weights]] + std::ptrdiff_t{column / panel_width} * step.panel_bytes;
+      job.bias = step.has(bias) ? floats(bias) + column : nullptr;
+      job.first_column = column;
+      job.columns = std::min(tile_columns, last - column);
+      const int panels = divide_up(job.columns, panel_width);
+      (step.method == Method::dots ? step.isa->dots : fitting_tile(*step.isa, step.weight_type, 1, panels).run)(job);
+    }
+    if (step.activation.map != nullptr) step.activation.finish(y + first, 0, 1, last - first);
+  }
+
   // Lists the positions [first, last), which continue from one row of the call into the next.
   void list_rows(RowList& rows, const Call& call, std::byte* const* origin, std::int64_t first,
                  std::int64_t last) const {
@@ -364,7 +393,8 @@ struct MatMul {
         vectors * activation.cycles_per_vector();
     const std::int64_t units = units_per_product(cut, rows) * product_count(rows);
     const bool countable = units < std::int64_t{1} << 31;
-    return {is_dense ? run_dense : (countable ? run : run_whole), std::bit_cast<std::uint32_t>(cut),
+    const bool is_plain_row = rows == 1 && !has(scale) && (method == Method::tiles || method == Method::dots);
+    return {is_dense ? (is_plain_row ? run_one_row : run_dense) : (countable ? run : run_whole), std::bit_cast<std::uint32_t>(cut),
             countable ? static_cast<std::uint32_t>(units) : 1, cycles * static_cast<float>(product_count(rows))};
   }
 

@@ -1,4 +1,4 @@
-"""Write the benchmark's generated models into a folder: a 16 MB MLP in generated/, and single layers in layers/."""
+"""Write the benchmark's generated models into a folder: an MLP and a forest in generated/, and layers in layers/."""
 
 import sys
 from pathlib import Path
@@ -52,6 +52,36 @@ def save_mlp(layers: list[Layer], path: Path) -> None:
     onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]), path)
 
 
+def save_forest(random: np.random.Generator, path: Path) -> None:
+    """100 full regression trees of depth 8 on 32 features. Node i of a tree has the children 2i + 1 and 2i + 2."""
+    trees, branches, features = 100, 2**8 - 1, 32
+    ids = np.tile(np.arange(2 * branches + 1), trees)
+    tree_ids = np.repeat(np.arange(trees), 2 * branches + 1)
+    is_leaf = ids >= branches
+    node = helper.make_node(
+        "TreeEnsembleRegressor",
+        ["x"],
+        ["y"],
+        domain="ai.onnx.ml",
+        n_targets=1,
+        nodes_treeids=tree_ids.tolist(),
+        nodes_nodeids=ids.tolist(),
+        nodes_modes=np.where(is_leaf, "LEAF", "BRANCH_LEQ").tolist(),
+        nodes_featureids=random.integers(features, size=len(ids)).tolist(),
+        nodes_values=random.uniform(-0.5, 0.5, size=len(ids)).tolist(),
+        nodes_truenodeids=np.where(is_leaf, 0, 2 * ids + 1).tolist(),
+        nodes_falsenodeids=np.where(is_leaf, 0, 2 * ids + 2).tolist(),
+        target_treeids=tree_ids[is_leaf].tolist(),
+        target_nodeids=ids[is_leaf].tolist(),
+        target_ids=[0] * int(is_leaf.sum()),
+        target_weights=random.normal(size=int(is_leaf.sum())).tolist(),
+    )
+    x = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["N", features])
+    y = helper.make_tensor_value_info("y", TensorProto.FLOAT, ["N", 1])
+    opsets = [helper.make_opsetid("", 13), helper.make_opsetid("ai.onnx.ml", 1)]
+    onnx.save(helper.make_model(helper.make_graph([node], path.stem, [x], [y]), ir_version=8, opset_imports=opsets), path)
+
+
 def main(folder: Path) -> None:
     random = np.random.default_rng(0)
     for depth, width in LAYER_SIZES:
@@ -60,6 +90,7 @@ def main(folder: Path) -> None:
         save_mlp([(weights, bias)], path)
         np.savez(f"{path}.npz", weights=weights, bias=bias)
     save_mlp([random_layer(random, 1024, 1024) for _ in range(4)], folder / "generated" / "mlp_16mb.onnx")
+    save_forest(random, folder / "generated" / "forest_100.onnx")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@
 
 #include "kernels/convert.hpp"
 #include "kernels/random.hpp"
+#include "kernels/recurrent.hpp"
 #include "kernels/scalar.hpp"
+#include "kernels/trees.hpp"
 #include "tests/linalg/fixtures.hpp"
 
 namespace jink::test {
@@ -87,6 +89,17 @@ std::vector<Example> examples() {
       {Primitive::top_k, 2, {{{{200, 3}, {3, 1}}}, {{{200, 3}, {3, 1}}, Type::i64}, square}, {1}},
       {Primitive::accumulate, 1, {square, turned}, {0}},
       {Primitive::random, 1, {column}, {1, 5}},
+      {Primitive::trees,
+       2,
+       {square, {square.axes, Type::u32}, turned, {{{90, 4}, {4, 1}}, Type::u32}, {{{30, 3}, {3, 1}}}},
+       words_of(TreesParameters{.trees = 11, .depth = 5})},
+      {Primitive::recurrent,
+       1,
+       {{{{3, 64}, {5, 192}, {64, 1}}},
+        {{{3, 92}, {5, 276}, {92, 1}}},
+        {{{3, 64}, {64, 1}}},
+        {{{2, 1344}, {21, 64}, {4, 16}, {16, 1}}}},
+       words_of(RecurrentParameters{.cell = linalg::Cell::lstm, .gate_columns = {0, 40, 60, 20}})},
       {Primitive::winograd_input, 1, {points, {{{1, 0}, {9, 352}, {11, 32}, {32, 1}}}}, {}},
       {Primitive::winograd_output,
        1,

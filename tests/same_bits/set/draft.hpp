@@ -39,5 +39,6 @@ struct Recipe {
 std::span<const Recipe> elementwise_recipes();
 std::span<const Recipe> product_recipes();
 std::span<const Recipe> axis_recipes();
+std::span<const Recipe> model_recipes();
 
 }  // namespace jink::test

@@ -3,7 +3,11 @@
 //     x (g1 W1 + ... + gE WE)  =  [g1 x, ..., gE x] [W1; ...; WE]
 //
 // The left side builds and packs a matrix for each row. The right is an ordinary layer, whose weights all rows share.
+//
+// A layer that is picked from a small table is the same, with one share of 1. One row then skips the weights of the
+// other experts, whose inputs are zeros.
 #include <algorithm>
+#include <cmath>
 
 #include "engine/cook/optimize/arithmetic.hpp"
 #include "engine/cook/optimize/passes.hpp"
@@ -14,9 +18,10 @@ namespace jink::optimize {
 namespace {
 
 constexpr std::int64_t most_blended_positions = 4;  // For more, one blend costs less than a longer sum at each.
+constexpr std::int64_t most_picked_experts = 8;     // A batch of rows multiplies by them all.
 
 struct Blend {
-  Value shares;   // One element for each expert.
+  Value shares;   // One element for each expert: f32, or bool where one expert is picked.
   Value experts;  // A constant [experts, ...], where the rest is the shape of the blend.
 };
 
@@ -51,10 +56,26 @@ std::optional<Blend> find_weighted_sum(Rewriter& graph, Value value) {
   return Blend{.shares = *shares, .experts = reshape(graph, stacked, for_each_expert(experts, graph.shape(value)))};
 }
 
+// One slice of a constant, which is finite so that the other slices add nothing.
+std::optional<Blend> find_pick(Rewriter& graph, Value value) {
+  const auto pick = graph.find<Gather>(value);
+  const Tensor* table = graph.find_constant(pick.input(0));
+  if (pick->axis != 0 || !table || table->type() != Type::f32 || graph.count(pick.input(1)) != 1) return {};
+  const std::int64_t experts = table->shape()[0];
+  if (experts > most_picked_experts || !std::ranges::all_of(table->floats(), [](float x) { return std::isfinite(x); }))
+    return {};
+  Ints identity(experts * experts);
+  for (std::int64_t i = 0; i < experts; ++i) identity[i * experts + i] = 1;
+  const Value flags = graph.constant(Tensor::from_ints({experts, experts}, identity, Type::boolean));
+  return Blend{.shares = graph.add(Gather{.axis = 0}, {flags, pick.input(1)}),
+               .experts = reshape(graph, pick.input(0), for_each_expert(experts, graph.shape(value)))};
+}
+
 // Looks back through reshapes and transposes, and applies them to each expert.
 std::optional<Blend> find_blend(Rewriter& graph, Value value, int levels = 4) {
   const Node* node = graph.producer(value);
   if (!node || graph.uses(value) != 1 || !graph.shape(value).is_fixed()) return {};
+  if (std::holds_alternative<Gather>(node->op)) return find_pick(graph, value);
   if (!is_reordering(node->op)) return find_weighted_sum(graph, value);
   std::optional<Blend> blend = levels > 0 ? find_blend(graph, node->inputs[0], levels - 1) : std::nullopt;
   if (!blend) return {};
@@ -91,7 +112,10 @@ Rewrite blend_output(Rewriter& graph, const Node& node) {
     weights = reshape(graph, weights, {experts * depth, columns});
     if (!graph.find_constant(weights)) return {};
     const Value lines = reshape(graph, x, {positions, 1, depth});
-    const Value terms = apply(graph, Function::multiply, {lines, reshape(graph, blend->shares, {1, experts, 1})});
+    const Value shares = reshape(graph, blend->shares, {1, experts, 1});
+    const Value terms = graph.type(shares) == Type::boolean
+                            ? apply(graph, Function::select, {shares, lines, number_for(graph, lines, 0)})
+                            : apply(graph, Function::multiply, {lines, shares});
     const Value sums = graph.add(MatMul{}, {reshape(graph, terms, {positions, experts * depth}), weights});
     return reshape(graph, sums, result);
   }

@@ -62,6 +62,10 @@ TEST_CASE("blend_outputs leaves one layer with constant weights") {
   const auto summed = [&] { return (shares.reshape({1, 4, 1, 1}) * constant({4, 24, 20})).reduce(Reduction::sum, {1}, false); };
   SUBCASE("from a product") { check(matmul(input({1, 2, 20}), matmul(shares, constant({4, 480})).reshape({1, 20, 24}))); }
   SUBCASE("from a sum, transposed") { check(matmul(input({1, 1, 20}), summed().transpose({0, 2, 1}))); }
+  SUBCASE("picked from a table") {
+    const Operand best(s, s.top_k(shares, 1, 1).indices);
+    check(matmul(input({1, 1, 20}), constant({4, 20, 24}).gather(best.reshape({1}), 0)));
+  }
   SUBCASE("on the left of a column") { check(matmul(summed(), input({1, 20, 1}))); }
 }
 
