@@ -1,15 +1,19 @@
-# jink_cook(<target> MODEL <file> [OUTPUT <file>] [EMBED <name>] [OPTIONS <flag>...])
+# jink_cook(<target> MODEL <file> [OUTPUT <file>] [EMBED <name>]
+#           [WEIGHTS <type>] [PRECISION <type>] [MAX_ERROR <error>] [INPUT <file>] [OPTIONS <flag>...])
 #
 # Cooks a model before <target> is built, and again whenever the model, its external data or the cooker changes.
 #   OUTPUT   The cooked file, relative to the current build folder. By default, the model's name with .jink.
 #   EMBED    Also compiles the file into <target>. "<name>.h" then declares `name` and `name_size`, aligned so that
 #            jink_model_load uses the bytes in place.
+#   WEIGHTS, PRECISION, MAX_ERROR and INPUT are the flags of those names, as in PRECISION auto MAX_ERROR 0.01 INPUT
+#            observations.npz. INPUT is relative to the current source folder, and is watched too.
 #   OPTIONS  Further flags for `cook`, such as --dim "sequence length=1..128".
 # When cross-compiling, or with a runtime-only build, set JINK_COOK_PROGRAM to a `cook` that runs on this machine.
 function(jink_cook target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL;OUTPUT;EMBED" OPTIONS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL;OUTPUT;EMBED;WEIGHTS;PRECISION;MAX_ERROR;INPUT" OPTIONS)
   if(NOT TARGET ${target} OR NOT arg_MODEL OR DEFINED arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "usage: jink_cook(<target> MODEL <file> [OUTPUT <file>] [EMBED <name>] [OPTIONS <flag>...])")
+    message(FATAL_ERROR "usage: jink_cook(<target> MODEL <file> [OUTPUT <file>] [EMBED <name>] [WEIGHTS <type>] "
+                        "[PRECISION <type>] [MAX_ERROR <error>] [INPUT <file>] [OPTIONS <flag>...])")
   endif()
 
   if(NOT JINK_COOK_PROGRAM AND TARGET jink::cook_program AND NOT CMAKE_CROSSCOMPILING)
@@ -20,6 +24,16 @@ function(jink_cook target)
   endif()
 
   cmake_path(ABSOLUTE_PATH arg_MODEL NORMALIZE)
+  if(DEFINED arg_INPUT)
+    cmake_path(ABSOLUTE_PATH arg_INPUT NORMALIZE)
+  endif()
+  foreach(keyword WEIGHTS PRECISION MAX_ERROR INPUT)
+    if(DEFINED arg_${keyword})
+      string(TOLOWER ${keyword} flag)
+      string(REPLACE _ - flag ${flag})
+      list(APPEND arg_OPTIONS --${flag} "${arg_${keyword}}")
+    endif()
+  endforeach()
   if(arg_EMBED AND NOT arg_OUTPUT)
     set(arg_OUTPUT ${target}_models/${arg_EMBED}.jink)
   elseif(NOT arg_OUTPUT)
@@ -34,7 +48,7 @@ function(jink_cook target)
     OUTPUT "${arg_OUTPUT}"
     COMMAND ${CMAKE_COMMAND} -E make_directory "${folder}"
     COMMAND "${program}" "${arg_MODEL}" -o "${arg_OUTPUT}" --depfile "${arg_OUTPUT}.d" --quiet ${arg_OPTIONS}
-    DEPENDS "${program}" "${arg_MODEL}"
+    DEPENDS "${program}" "${arg_MODEL}" ${arg_INPUT}
     DEPFILE "${arg_OUTPUT}.d"
     COMMENT "Cooking ${model_name}"
     VERBATIM)

@@ -46,7 +46,8 @@ template <class Number>
 void load_line(const linalg::Isa& isa, Type type, const std::byte* from, std::ptrdiff_t stride, Number* to, int count) {
   int done = 0;
   if constexpr (std::is_same_v<Number, float>) {
-    if (stride == 1 && is_byte(type)) return linalg::integers_for(isa).widen(to, from, count, type == Type::i8);
+    if (stride == 1 && is_byte(type))
+      return linalg::integers_for(isa).conversions->widen(to, from, count, type == Type::i8);
     if (stride == 1 && type == Type::f16) {
       isa.widen_halves(to, reinterpret_cast<const std::uint16_t*>(from), count / isa.width);
       done = count / isa.width * isa.width;
@@ -59,7 +60,8 @@ template <class Number>
 void store_line(const linalg::Isa& isa, Type type, std::byte* to, std::ptrdiff_t stride, const Number* from,
                 int count) {
   if constexpr (std::is_same_v<Number, float>) {
-    if (stride == 1 && is_byte(type)) return linalg::integers_for(isa).narrow(to, from, count, type == Type::i8);
+    if (stride == 1 && is_byte(type))
+      return linalg::integers_for(isa).conversions->narrow(to, from, count, type == Type::i8);
   }
   store_elements(type, to, stride, from, static_cast<std::size_t>(count));
 }

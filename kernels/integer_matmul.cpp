@@ -1,169 +1,159 @@
-// Products of bytes: sums each tile exactly, then scales it to floats or bytes while it is still in the cache.
+// Products of integers: on the grids that a source fixed, or on grids that the run finds for its inputs.
 #include "kernels/define.hpp"
 #include "kernels/integer_matmul_packing.hpp"
-#include "kernels/nest.hpp"
 #include "kernels/primitives.hpp"
-#include "linalg/integer_isa.hpp"
+#include "kernels/tiled_product.hpp"
 
 namespace jink::kernels {
 namespace {
 
-using linalg::divide_up;
-using linalg::max_integer_rows;
-using linalg::panel_width;
+using linalg::Factors;
+using linalg::Rounding;
 
-constexpr std::int32_t max_segments = 1 << 16;
+bool is_grid(const Layout& layout) {
+  return layout.type == Type::i32 && !layout.axes.empty() && layout.axes.back() == Axis{2, 1};
+}
 
-enum Role : std::uint8_t { output, input, weights, offset, scale, bias, role_count };
+// Whether `values` can hold what the parameters make.
+bool suits(const QuantizeParameters& parameters, const Layout& values) {
+  const int most_levels = parameters.rounding == Rounding::shorts ? 32767 : 127;
+  const bool has_levels = parameters.levels >= 1 && parameters.levels <= most_levels;
+  return values.type == quantized_type(parameters.rounding) && (has_levels || parameters.rounding == Rounding::bytes);
+}
 
-// The rows that wait for a tile to fill.
-struct Pending {
-  std::byte* outputs[max_integer_rows];
-  const std::uint8_t* inputs[max_integer_rows];
-  int count = 0;
-};
+struct Quantize {
+  using Parameters = QuantizeParameters;
+  enum Role : std::uint8_t { values, grids, floats };
 
-// The segments' offsets follow. A unit is one of the nest's units for one strip of columns, with the strips outermost.
-struct IntegerMatMul {
-  using Parameters = IntegerMatMulParameters;
+  void (*quantize)(const linalg::QuantizeJob& job);
+  float levels;
+  int count;
+  Type type;
+  Nest<3> nest;
 
-  const linalg::IntegerIsa* isa;
-  int columns;
-  int strip_panels;
-  int strips;
-  int depth;  // Of one segment.
-  int segment_count;
-  std::int32_t panel_bytes;
-  float low, high, zero;
-  bool to_floats;
-  Nest<2> positions;
-
-  // The input has the output's M axes, then the S axes, then one more.
-  static Loops segments_of(const StepSpec& spec) {
-    const std::size_t rank = spec.operands[output].axes.size();
-    return {spec.operands.subspan(input, 1), rank - 1, spec.operands[input].axes.size() - rank};
-  }
-
-  static std::size_t table_bytes(const StepSpec& spec) {
-    if (spec.operands.size() < 2) return 0;
-    return sizeof(std::int32_t) * static_cast<std::size_t>(std::min(segments_of(spec).positions(), max_segments));
-  }
-
-  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
-    if (!has_counts(spec, 1, role_count - 1)) return wrong_counts;
-    const Layout &y = spec.operands[output], &x = spec.operands[input];
-    to_floats = y.type == Type::f32;
-    if ((!to_floats && y.type != Type::u8 && y.type != Type::i8) || x.type != Type::u8) return wrong_types;
-    if (!read_bounds(parameters)) return wrong_parameter;
-    if (y.axes.empty() || x.axes.size() < y.axes.size()) return wrong_shapes;
-    const Loops loops(spec.operands.first(2), 0, y.axes.size() - 1), segments = segments_of(spec);
-    if (!loops || !segments || segments.positions() > max_segments) return wrong_shapes;
-    if (!is_contiguous(y.axes.back()) || !is_contiguous(x.axes.back())) return wrong_shapes;
-    columns = y.axes.back().extent;
-    depth = x.axes.back().extent;
-    segment_count = segments.positions();
-    if (const char* problem = check_constants(spec)) return problem;
-
-    isa = &linalg::integers_for(table);
-    const int panels = spec.operands[weights].axes[0].extent;
-    strips = divide_up(panels, isa->panels);
-    strip_panels = divide_up(panels, strips);
-    segments.list_offsets(table_after<std::int32_t>(this));
-    const auto products = static_cast<float>(spec.operands[weights].axes[1].extent) * static_cast<float>(strip_panels);
-    constexpr std::int32_t whole_tiles = 24;
-    positions.assign(loops, products / isa->products_per_cycle + 4 * static_cast<float>(strip_panels), whole_tiles);
-    const double most_units = static_cast<double>(positions.bind(nullptr, max_plan_rows).units) * strips;
-    if (most_units >= 0x1p31) positions.make_one_unit();
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& isa) {
+    if (!has_counts(spec, 2, 1)) return wrong_counts;
+    const Layout& y = spec.operands[values];
+    if (!suits(parameters, y)) return wrong_parameter;
+    const std::size_t rank = y.axes.size();
+    if (rank == 0 || spec.operands[grids].axes.size() != rank || spec.operands[floats].axes.size() != rank) {
+      return wrong_shapes;
+    }
+    const Loops loops(spec.operands, 0, rank - 1);
+    count = y.axes.back().extent;
+    if (!loops || !is_contiguous(y.axes.back()) || !is_grid(spec.operands[grids]) ||
+        !ends_in_floats(spec.operands[floats], count)) {
+      return wrong_shapes;
+    }
+    quantize = linalg::integers_for(isa).conversions->quantize[static_cast<int>(parameters.rounding)];
+    levels = static_cast<float>(parameters.levels);
+    type = y.type;
+    nest.assign(loops, 30 + 3 * static_cast<float>(count) / static_cast<float>(isa.width));
     return nullptr;
   }
 
-  bool read_bounds(const Parameters& parameters) {
-    low = parameters.low;
-    high = parameters.high;
-    if (parameters.zero < -128 || parameters.zero > 255) return false;
-    zero = static_cast<float>(parameters.zero);
-    return low <= high && (to_floats || (low >= -256 && high <= 256));
-  }
-
-  const char* check_constants(const StepSpec& spec) {
-    constexpr int most_columns = 1 << 24;
-    if (columns > most_columns) return wrong_shapes;
-    const int panels = divide_up(columns, panel_width);
-    const std::int64_t bytes = quad_panel_bytes(segment_count, depth);
-    const Layout &packed = spec.operands[weights], &offsets = spec.operands[offset];
-    if (packed.type != Type::i8 || offsets.type != Type::i32) return wrong_types;
-    const auto is_per_column = [&](const Layout& layout) {
-      return layout.axes.size() == 1 && layout.axes[0] == Axis{panels * panel_width, 1};
-    };
-    if (packed.axes.size() != 2 || packed.axes[0].extent != panels || packed.axes[1].extent != bytes ||
-        packed.axes[1].stride != 1 || !std::ranges::all_of(spec.operands.subspan(offset), is_per_column)) {
-      return wrong_shapes;
-    }
-    panel_bytes = panels > 1 ? packed.axes[0].stride : 0;
-    return spec.operands[scale].type == Type::f32 && spec.operands[bias].type == Type::f32 ? nullptr : wrong_types;
-  }
-
-  // The constants are row 0's: the step is only made for those that all rows share.
-  void flush(const Call& call, Pending& rows, int column, int width) const {
-    const int index = divide_up(width, panel_width) - 1;
-    const linalg::IntegerTile& tile = rows.count > 1 ? isa->many_rows[index] : isa->one_row[index];
-    std::fill(rows.inputs + rows.count, rows.inputs + tile.rows, rows.inputs[0]);
-    alignas(64) std::int32_t sums[max_integer_rows * linalg::sums_stride];
-    tile.run(
-        {sums, rows.inputs, table_after<std::int32_t>(this), segment_count, depth,
-         reinterpret_cast<const std::int8_t*>(call.data[weights]) + std::ptrdiff_t{column / panel_width} * panel_bytes,
-         panel_bytes});
-    (to_floats ? isa->store_floats : isa->store_bytes)(
-        {rows.outputs, sums, rows.count, width, reinterpret_cast<const std::int32_t*>(call.data[offset]) + column,
-         reinterpret_cast<const float*>(call.data[scale]) + column,
-         reinterpret_cast<const float*>(call.data[bias]) + column, low, high, zero});
-    rows.count = 0;
-  }
-
-  void run_strip(const Call& call, int strip, std::uint32_t begin, std::uint32_t end) const {
-    const int column = strip * strip_panels * panel_width,
-              width = std::min(strip_panels * panel_width, columns - column);
-    const int tile_rows = isa->many_rows[divide_up(width, panel_width) - 1].rows;
-    const std::ptrdiff_t column_bytes = std::ptrdiff_t{column} * (to_floats ? 4 : 1);
-    Pending rows;
-    positions.walk(call, begin, end, [&](const Run<2>& run) {
-      for (int i = 0; i < run.count; ++i) {
-        rows.outputs[rows.count] = run.at[output] + i * run.stride[output] + column_bytes;
-        rows.inputs[rows.count] = reinterpret_cast<const std::uint8_t*>(run.at[input] + i * run.stride[input]);
-        if (++rows.count == tile_rows) flush(call, rows, column, width);
-      }
+  void run(const Call& call, std::uint32_t begin, std::uint32_t end) const {
+    nest.walk(call, begin, end, [&](const Run<3>& lines) {
+      quantize({.values = lines.at[values],
+                .grids = lines.at[grids],
+                .floats = lines.at[floats],
+                .values_stride = lines.stride[values],
+                .grids_stride = lines.stride[grids],
+                .floats_stride = lines.stride[floats],
+                .lines = lines.count,
+                .count = count,
+                .levels = levels});
     });
-    if (rows.count > 0) flush(call, rows, column, width);
   }
 
-  static void run(const void* prepared, std::uint32_t per_strip, const Call& call, std::uint32_t begin,
-                  std::uint32_t end) {
-    const auto& step = *static_cast<const IntegerMatMul*>(prepared);
-    for (std::uint32_t strip = begin / per_strip; strip * per_strip < end; ++strip) {
-      const std::uint32_t first = strip * per_strip;
-      step.run_strip(call, static_cast<int>(strip), std::max(begin, first) - first, std::min(end - first, per_strip));
-    }
-  }
-
-  Binding bind(std::uint32_t rows) const {
-    const Binding strip = positions.bind(run, rows);
-    return {run, strip.units, strip.units * static_cast<std::uint32_t>(strips),
-            strip.cycles * static_cast<float>(strips)};
-  }
-
-  std::uint64_t operations() const {
-    return std::uint64_t{2} * positions.positions() * static_cast<std::uint64_t>(columns) *
-           static_cast<std::uint64_t>(depth * segment_count);
-  }
-
+  Binding bind(std::uint32_t rows) const { return nest.bind(run_step<Quantize>, rows); }
+  std::uint64_t operations() const { return std::uint64_t{2} * nest.positions() * static_cast<std::uint64_t>(count); }
   void describe(std::uint32_t /*variant*/, std::span<char> text) const {
-    print(text, "%ux%dx%d to %s, %s %dx%d", positions.positions(), depth * segment_count, columns,
-          to_floats ? "f32" : "bytes", isa->name, isa->many_rows[strip_panels - 1].rows, strip_panels * panel_width);
+    print(text, "%ux%d to %s", nest.positions(), count, name_of(type));
   }
 };
 
+// Once the roles have their operands.
+const char* prepare_integers(TiledProduct& step, const StepSpec& spec, Factors factors, const linalg::Isa& isa) {
+  const Type type = factors == Factors::shorts ? Type::i16 : Type::u8;
+  if (spec.operands[step.operand[TiledProduct::input]].type != type) return wrong_types;
+  if (const char* problem = step.prepare_rows(spec)) return problem;
+  if (const char* problem = step.prepare_segments(spec)) return problem;
+  if (factors == Factors::shorts && step.depth % linalg::word_bytes != 0) return wrong_shapes;
+  step.isa = &linalg::integers_for(isa);
+  step.tiles = step.isa->tiles[static_cast<int>(factors)];
+  return step.prepare_weights(spec, word_panel_bytes(step.segment_count, step.depth));
+}
+
+struct IntegerMatMul : TiledProduct {
+  using Parameters = IntegerMatMulParameters;
+
+  static std::size_t table_bytes(const StepSpec& spec) { return segment_table_bytes(spec, 1); }
+
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
+    if (!has_counts(spec, 1, 5)) return wrong_counts;
+    std::uint8_t next = 1;
+    for (const Role role : {input, weights, offsets, scale, bias}) operand[role] = next++;
+    const Type type = spec.operands[output].type;
+    if (type != Type::f32 && type != Type::u8 && type != Type::i8) return wrong_types;
+    low = parameters.low;
+    high = parameters.high;
+    zero = static_cast<float>(parameters.zero);
+    if (!(low <= high) || zero < -128 || zero > 255) return wrong_parameter;
+    if (type != Type::f32 && (low < -256 || high > 256)) return wrong_parameter;
+    const linalg::Conversions& conversions = *linalg::integers_for(table).conversions;
+    finish = type == Type::f32 ? conversions.fixed_to_floats : conversions.fixed_to_bytes;
+    const bool is_paired = parameters.paired.count > 0 && parameters.paired.storage[0];
+    return prepare_integers(*this, spec, is_paired ? Factors::paired_bytes : Factors::bytes, table);
+  }
+
+  void describe(std::uint32_t variant, std::span<char> text) const {
+    const char* form = finish == isa->conversions->fixed_to_floats ? "to f32" : "to bytes";
+    TiledProduct::describe(form, isa->name, variant, text);
+  }
+};
+
+struct ScaledMatMul : TiledProduct {
+  using Parameters = ScaledMatMulParameters;
+
+  static std::size_t table_bytes(const StepSpec& spec) { return segment_table_bytes(spec, spec.outputs == 3 ? 3 : 1); }
+
+  const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {
+    const bool of_bytes = parameters.factors != Factors::shorts, quantizes = spec.outputs == 3;
+    std::uint8_t next = 1;
+    if (quantizes) {
+      for (const Role role : {next_values, next_grids}) operand[role] = next++;
+    }
+    for (const Role role : {input, grids, weights, scale, bias}) operand[role] = next++;
+    if (of_bytes) operand[offsets] = next++;
+    if (parameters.has_residual) operand[residual] = next++;
+    if ((spec.outputs != 1 && !quantizes) || spec.operands.size() != next) return wrong_counts;
+    if (spec.operands[output].type != Type::f32) return wrong_types;
+    if (!is_grid(spec.operands[operand[grids]])) return wrong_shapes;
+    if (!prepare_activation(parameters.activation, table)) return wrong_parameter;
+
+    const linalg::Conversions& conversions = *linalg::integers_for(table).conversions;
+    finish = of_bytes ? conversions.from_bytes : conversions.from_shorts;
+    if (quantizes) {
+      if (!suits(parameters.next, spec.operands[operand[next_values]])) return wrong_parameter;
+      if (!is_grid(spec.operands[operand[next_grids]])) return wrong_shapes;
+      quantize_next = conversions.quantize[static_cast<int>(parameters.next.rounding)];
+      next_levels = static_cast<float>(parameters.next.levels);
+    }
+    return prepare_integers(*this, spec, parameters.factors, table);
+  }
+
+  void describe(std::uint32_t variant, std::span<char> text) const {
+    TiledProduct::describe(has(offsets) ? "int8" : "int16", isa->name, variant, text);
+  }
+};
+
+static_assert(sizeof(IntegerMatMul) == sizeof(TiledProduct) && sizeof(ScaledMatMul) == sizeof(TiledProduct));
+
 }  // namespace
 
+constinit const Kernel quantize_kernel = define_kernel<Quantize>("quantize");
 constinit const Kernel integer_matmul_kernel = define_kernel<IntegerMatMul>("integer_matmul");
+constinit const Kernel scaled_matmul_kernel = define_kernel<ScaledMatMul>("scaled_matmul");
 
 }  // namespace jink::kernels

@@ -50,6 +50,9 @@ const Kernel* find_kernel(Primitive primitive) {
     case Primitive::suppress: return &suppress_kernel;
     case Primitive::trees: return &trees_kernel;
     case Primitive::recurrent: return &recurrent_kernel;
+    case Primitive::quantize: return &quantize_kernel;
+    case Primitive::scaled_matmul: return &scaled_matmul_kernel;
+    case Primitive::block_matmul: return &block_matmul_kernel;
   }
   return nullptr;
 }

@@ -46,6 +46,9 @@ enum class Primitive : std::uint8_t {
   suppress,
   trees,
   recurrent,
+  quantize,
+  scaled_matmul,
+  block_matmul,
 };
 
 inline constexpr int max_operands = 12;

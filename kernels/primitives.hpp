@@ -6,6 +6,7 @@
 #include "kernels/kernel.hpp"
 #include "kernels/parameters.hpp"
 #include "kernels/random.hpp"
+#include "linalg/integer_isa.hpp"
 
 namespace jink::kernels {
 
@@ -85,7 +86,7 @@ struct MatMulParameters {
   void fields(auto& words) { words(group_axes, shared_weights, encoding, has_bias, has_residual, method, activation); }
 };
 
-// y[M..., N] in f32, u8 or i8, u8 x[M..., S..., D], i8 weights[panels, S * quads of D * 64], and the i32 offset, f32
+// y[M..., N] in f32, u8 or i8, u8 x[M..., S..., D], i8 weights[panels, S * words of D * 64], and the i32 offset, f32
 // scale and f32 bias [16 * panels]. linalg/integer_isa.hpp has the formula, and integer_matmul_packing.hpp lays out the
 // weights.
 extern const Kernel integer_matmul_kernel;
@@ -94,8 +95,61 @@ struct IntegerMatMulParameters {
   static constexpr Primitive primitive = Primitive::integer_matmul;
   float low = 0;  // The result is clamped to [low, high].
   float high = 0;
-  std::int32_t zero = 0;  // Added to a result that is stored as a byte.
-  void fields(auto& words) { words(low, high, zero); }
+  std::int32_t zero = 0;          // Added to a result that is stored as a byte.
+  ParameterList<bool, 1> paired;  // Whether the factors are `paired_bytes`. Without it they are `bytes`.
+
+  void fields(auto& words) {
+    words(low, high, zero);
+    words.rest(paired);
+  }
+};
+
+// values[M..., K], i32 grids[M..., 2], x[M..., K]: each line of floats as whole numbers, and its linalg::Grid.
+extern const Kernel quantize_kernel;
+
+template <>
+inline constexpr int value_count<linalg::Rounding> = linalg::rounding_count;
+
+constexpr Type quantized_type(linalg::Rounding rounding) {
+  if (rounding == linalg::Rounding::shorts) return Type::i16;
+  return rounding == linalg::Rounding::bytes ? Type::u8 : Type::i8;
+}
+
+struct QuantizeParameters {
+  static constexpr Primitive primitive = Primitive::quantize;
+  linalg::Rounding rounding = linalg::Rounding::bytes;
+  std::int32_t levels = 0;  // The largest size of a signed result.
+  void fields(auto& words) { words(rounding, levels); }
+};
+
+// A product of what `quantize` made. The outputs are y[M..., N], and perhaps values[M..., N] and grids[M..., 2], which
+// are y quantized in turn. The inputs are x[M..., S..., D], grids[M..., 2], weights as for `integer_matmul`, the scale
+// and bias [16 * panels], then for bytes the i32 offsets[16 * panels], and residual[M..., N] if it exists.
+extern const Kernel scaled_matmul_kernel;
+
+template <>
+inline constexpr int value_count<linalg::Factors> = linalg::factors_count;
+
+struct ScaledMatMulParameters {
+  static constexpr Primitive primitive = Primitive::scaled_matmul;
+  linalg::Factors factors = linalg::Factors::bytes;
+  bool has_residual = false;
+  linalg::Activation activation;
+  QuantizeParameters next;  // For the two further outputs.
+  void fields(auto& words) { words(factors, has_residual, activation, next); }
+};
+
+// A product with blocks of 4-bit weights: y[M..., N], x[M..., K], i8 weights[panels, bytes], i8 zeros[panels, blocks,
+// 16], bias[16 * panels], then those of grids[M..., 2 * blocks] and residual[M..., N] that exist. With grids, x is what
+// `quantize` made of each block as signed bytes, and otherwise it is f32.
+extern const Kernel block_matmul_kernel;
+
+struct BlockMatMulParameters {
+  static constexpr Primitive primitive = Primitive::block_matmul;
+  bool has_grids = false;
+  bool has_residual = false;
+  linalg::Activation activation;
+  void fields(auto& words) { words(has_grids, has_residual, activation); }
 };
 
 // y[M..., C], x[M..., T..., C], weights[panels, T, 16], and bias[16 * panels] if it exists.

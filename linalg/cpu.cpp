@@ -14,7 +14,7 @@ namespace {
 
 enum class Preference : std::uint8_t { unknown, widest, avx2 };
 
-struct alignas(8) Facts {
+struct Facts {
   Features features;
   Preference preference = Preference::unknown;
 };
@@ -56,10 +56,10 @@ Facts find_facts() {
 // The one word of static memory that the runtime writes. Finding the facts can cost more than the rest of a load, and
 // they are the same for every caller, so whoever comes first notes them, with no lock.
 Facts known_facts() {
-  static constinit std::atomic<std::uint64_t> noted{0};
-  if (const std::uint64_t word = noted.load(std::memory_order_relaxed); word != 0) return std::bit_cast<Facts>(word);
+  static constinit std::atomic<std::uint16_t> noted{0};
+  if (const std::uint16_t word = noted.load(std::memory_order_relaxed); word != 0) return std::bit_cast<Facts>(word);
   const Facts facts = find_facts();
-  noted.store(std::bit_cast<std::uint64_t>(facts), std::memory_order_relaxed);
+  noted.store(std::bit_cast<std::uint16_t>(facts), std::memory_order_relaxed);
   return facts;
 }
 
@@ -84,17 +84,21 @@ IsaChoice choose_isa() {
   return offer(IsaId::portable, "this CPU and this build have no tuned instruction set in common");
 }
 
-const IntegerIsa& integers_for([[maybe_unused]] const Isa& isa) {
+const IntegerIsa* find_integers([[maybe_unused]] const Isa& isa, int index) {
+  [[maybe_unused]] const Features cpu = known_facts().features;
+  [[maybe_unused]] const bool has_avx2 = isa.id == IsaId::avx512 || isa.id == IsaId::avx2;
 #if defined(JINK_HAS_INTEGERS_AVX512)
-  if (isa.id == IsaId::avx512 && known_facts().features.vnni) return vnni_integers;
+  if (isa.id == IsaId::avx512 && cpu.vnni && index-- == 0) return &avx512_vnni_integers;
 #endif
 #if defined(JINK_HAS_INTEGERS_AVX2)
-  if (isa.id == IsaId::avx512 || isa.id == IsaId::avx2) return avx2_integers;
+  if (has_avx2 && cpu.dot_products && index-- == 0) return &avx2_vnni_integers;
+  if (has_avx2 && index-- == 0) return &avx2_integers;
 #endif
 #if defined(JINK_HAS_INTEGERS_NEON)
-  if (isa.id == IsaId::neon) return neon_integers;
+  if (isa.id == IsaId::neon && cpu.dot_products && index-- == 0) return &neon_dot_integers;
+  if (isa.id == IsaId::neon && index-- == 0) return &neon_integers;
 #endif
-  return portable_integers;
+  return index == 0 ? &portable_integers : nullptr;
 }
 
 std::uint64_t hash_bytes(const Isa& isa, const void* data, std::size_t size) { return isa.hash(data, size); }

@@ -10,6 +10,8 @@
 #include <intrin.h>
 #elif defined(__x86_64__)
 #include <cpuid.h>
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
 #endif
 
 #if defined(__APPLE__)
@@ -26,12 +28,12 @@ struct Leaf {
   std::uint32_t eax, ebx, ecx, edx;
 };
 
-Leaf read_leaf(std::uint32_t number) {
+Leaf read_leaf(std::uint32_t number, std::uint32_t part = 0) {
   Leaf leaf{};
 #if defined(_MSC_VER)
-  __cpuidex(reinterpret_cast<int*>(&leaf), static_cast<int>(number), 0);
+  __cpuidex(reinterpret_cast<int*>(&leaf), static_cast<int>(number), static_cast<int>(part));
 #else
-  __cpuid_count(number, 0, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
+  __cpuid_count(number, part, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
 #endif
   return leaf;
 }
@@ -85,6 +87,7 @@ Features read_features() {
           .avx2 = has(extended.ebx, 1U << 5),
           .avx512 = has(extended.ebx, 1U << 16) && has(saved, zmm_state),
           .vnni = has(extended.ecx, 1U << 11) && has(saved, zmm_state),
+          .dot_products = extended.eax >= 1 && has(read_leaf(7, 1).eax, 1U << 4),
           .amd = maker.ecx == amd_signature};
 }
 
@@ -114,7 +117,15 @@ std::array<char, 64> cpu_name() { return {"WebAssembly"}; }
 
 #elif defined(__aarch64__) || defined(_M_ARM64)
 
-Features read_features() { return {.fma = true, .neon = true}; }
+Features read_features() {
+#if defined(__ARM_FEATURE_DOTPROD)
+  return {.fma = true, .dot_products = true, .neon = true};
+#elif defined(__aarch64__) && defined(__linux__)
+  return {.fma = true, .dot_products = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0, .neon = true};
+#else
+  return {.fma = true, .neon = true};
+#endif
+}
 
 std::array<char, 64> cpu_name() { return {"64-bit Arm"}; }
 

@@ -5,15 +5,17 @@
 
 namespace jink::linalg {
 
-// A feature counts only if the operating system also saves its registers.
+// A feature counts only if the operating system also saves its registers. They are bits, so that an atomic word
+// holds them all.
 struct Features {
-  bool fma = false;
-  bool f16c = false;
-  bool avx2 = false;
-  bool avx512 = false;  // The foundation.
-  bool vnni = false;    // AVX-512's products of bytes.
-  bool neon = false;
-  bool amd = false;
+  bool fma : 1 = false;
+  bool f16c : 1 = false;
+  bool avx2 : 1 = false;
+  bool avx512 : 1 = false;        // The foundation.
+  bool vnni : 1 = false;          // AVX-512's products of bytes.
+  bool dot_products : 1 = false;  // The same on narrower vectors: AVX-VNNI, or NEON's.
+  bool neon : 1 = false;
+  bool amd : 1 = false;
 };
 
 Features read_features();

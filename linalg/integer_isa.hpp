@@ -1,74 +1,106 @@
-// The loops on 8-bit numbers, as one more table per instruction set. Sums are exact, so every table gives the same
-// bits.
+// The loops on whole numbers, as one more table per instruction set. Sums are exact, and floats are rounded after each
+// operation, so every table gives the same bits.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include "linalg/isa.hpp"
+#include "linalg/narrow_tiles.hpp"
 
 namespace jink::linalg {
 
-// Weights are packed as [panel][quad][16 outputs][4 neighbours along k], with each segment padded to whole quads.
-inline constexpr int quad = 4;
-inline constexpr int quad_bytes = quad * panel_width;
+// What an integer tile multiplies. Cooked files store these numbers.
+enum class Factors : std::uint8_t {
+  bytes,  // u8 inputs and i8 weights.
 
-inline constexpr int max_integer_rows = 8;
-inline constexpr int max_integer_panels = 4;
-inline constexpr int sums_stride = max_integer_panels * panel_width;
+  // The same, where no two weights in one half of a word have a sum past `paired_weight_limit`, either way. Two
+  // products then fit 16 bits, and AVX2 is half again as fast.
+  paired_bytes,
 
-// sums[r * sums_stride + c] = sum over k of inputs[r][k] * weights[k][c], modulo 2^32, with k as in TileJob.
-struct IntegerJob {
-  std::int32_t* sums;
-  const std::uint8_t* const* inputs;  // One address for each of the tile's rows.
-  const std::int32_t* segments;
-  int segment_count;
-  int depth;
-  const std::int8_t* weights;
-  std::ptrdiff_t panel_bytes;
+  shorts,  // i16 inputs and weights, none of which is -32768. The depth is whole words.
+};
+inline constexpr int factors_count = static_cast<int>(Factors::shorts) + 1;
+inline constexpr int paired_weight_limit = 128;
+
+// How a line of floats becomes whole numbers q, on a grid that just spans it. Ties go to even. A line with a NaN or an
+// infinity gets NaN for its scale. Cooked files store these numbers.
+enum class Rounding : std::uint8_t {
+  shorts,        // i16 within [-levels, levels]: x = q * scale.
+  bytes,         // u8: x = (q - offset) * scale, as ONNX's DynamicQuantizeLinear has it.
+  signed_bytes,  // i8 within [-levels, levels]: x = q * scale. The offset is minus the sum of q.
+};
+inline constexpr int rounding_count = static_cast<int>(Rounding::signed_bytes) + 1;
+
+struct QuantizeJob {
+  std::byte* values;
+  std::byte* grids;  // A Grid for each line.
+  const std::byte* floats;
+  std::ptrdiff_t values_stride;  // From line to line, in bytes.
+  std::ptrdiff_t grids_stride;
+  std::ptrdiff_t floats_stride;
+  int lines;
+  int count;
+  float levels;
 };
 
-struct IntegerTile {
+// What the loops that finish a tile's sums share. Arrays by column start at the tile's first, and hold whole panels.
+struct FinishJob {
+  std::byte* const* outputs;  // One address per row, to which `first_column` is added.
+  const void* sums;
   int rows;
-  void (*run)(const IntegerJob& job);
-};
-
-// y[r][c] = clamp((sums[r][c] + offset[c]) * scale[c] + bias[c], low, high), rounded after each operation, where a zero
-// result is +0. It is stored as a float, or else as the low byte of round(y) + zero.
-struct RequantizeJob {
-  std::byte* const* outputs;  // One address per row.
-  const std::int32_t* sums;
-  int rows;
+  int first_column;
   int columns;
-  const std::int32_t* offset;  // These three hold whole panels.
-  const float* scale;
-  const float* bias;
-  float low, high, zero;  // For bytes, all are within [-256, 256].
+  const std::int32_t* offsets;  // By column.
+  const float* scale;           // By column.
+  const float* bias;            // By column.
+  float low, high;              // Each result is clamped to these, and a zero result is +0.
+
+  float zero;                         // For `fixed_to_bytes`.
+  const std::byte* const* grids;      // For `from_shorts` and `from_bytes`: each row's Grid.
+  const std::byte* const* residuals;  // Like `outputs`, or null. Not for the fixed grids.
 };
 
-struct IntegerIsa {
-  const char* name;
-  float products_per_cycle;
+struct Conversions {
+  // y = (sum + offsets[c]) * scale[c] + bias[c], as a float, or as the low byte of round(y) + zero. For bytes, low,
+  // high and zero are within [-256, 256].
+  void (*fixed_to_floats)(const FinishJob& job);
+  void (*fixed_to_bytes)(const FinishJob& job);
 
-  // By panels - 1, up to `panels`.
-  int panels;
-  IntegerTile one_row[max_integer_panels];
-  IntegerTile many_rows[max_integer_panels];
+  // y = term + bias[c] + residual, where the term is:
+  void (*from_shorts)(const FinishJob& job);  // sum * (grid.scale * scale[c])
+  void (*from_bytes)(const FinishJob& job);   // (sum + grid.offset * offsets[c]) * (grid.scale * scale[c])
+  void (*from_blocks)(const FinishJob& job);  // sum
 
-  void (*store_floats)(const RequantizeJob& job);
-  void (*store_bytes)(const RequantizeJob& job);
+  void (*quantize[rounding_count])(const QuantizeJob& job);
 
   // Between contiguous floats and u8 or i8. Narrowing truncates and saturates, and NaN gives 0.
   void (*widen)(float* to, const std::byte* from, int count, bool is_signed);
   void (*narrow)(std::byte* to, const float* from, int count, bool is_signed);
 };
 
-// The best table that this CPU has within an instruction set.
-const IntegerIsa& integers_for(const Isa& isa);
+struct IntegerIsa {
+  const char* name;
+  const NarrowTiles* tiles[factors_count];
+  const NarrowTiles* block_tiles;  // For i8 inputs. Those for floats are in `Isa`.
+  const Conversions* conversions;
+};
+
+// The tables that this CPU has within an instruction set, best first. Null past the last.
+const IntegerIsa* find_integers(const Isa& isa, int index);
+
+inline const IntegerIsa& integers_for(const Isa& isa) { return *find_integers(isa, 0); }
 
 extern const IntegerIsa portable_integers;
 extern const IntegerIsa avx2_integers;
-extern const IntegerIsa vnni_integers;
+extern const IntegerIsa avx2_vnni_integers;
+extern const IntegerIsa avx512_vnni_integers;
 extern const IntegerIsa neon_integers;
+extern const IntegerIsa neon_dot_integers;
+
+// What the tables with dot products share with those without.
+extern const Conversions avx2_conversions;
+extern const Conversions neon_conversions;
+extern const NarrowTiles neon_short_tiles;
 
 }  // namespace jink::linalg

@@ -1,72 +1,70 @@
-// AVX2. Its product of bytes saturates, so the even and the odd bytes are multiplied as 16-bit numbers instead.
-#include <immintrin.h>
-
-#include "linalg/generic/integers.hpp"
+// AVX2, whose products come in pairs: of 16-bit numbers into 32 bits, or of bytes into 16 bits, which may saturate.
+#include "linalg/generic/avx2_lanes.hpp"
+#include "linalg/generic/conversions.hpp"
 
 namespace jink::linalg {
 namespace {
 
-struct Avx2Integers {
-  static constexpr int width = 8;
-  struct Halves {
-    __m256i even, odd;
-  };
-  using Sums = __m256i;
-  using Weights = Halves;
-  using Quad = Halves;
-  using Floats = __m256;
+// The sum is held, or else the compiler puts off the additions and runs out of registers.
+JINK_INLINE __m256i add_pairs(__m256i sums, __m256i a, __m256i b) {
+  sums = _mm256_add_epi32(sums, _mm256_madd_epi16(a, b));
+  JINK_HOLD(sums);
+  return sums;
+}
 
-  static JINK_INLINE __m256i load_vector(const void* from) {
-    return _mm256_loadu_si256(static_cast<const __m256i*>(from));
+struct Shorts : Avx2Words<false> {
+  static JINK_INLINE Sums dot(Sums sums, Word inputs, Weights weights) { return add_pairs(sums, inputs, weights); }
+};
+
+struct PairedBytes : Avx2Words<true> {
+  static JINK_INLINE Sums dot(Sums sums, Word inputs, Weights weights) {
+    return add_pairs(sums, _mm256_maddubs_epi16(inputs, weights), _mm256_set1_epi16(1));
   }
+};
 
-  static JINK_INLINE Sums no_sums() { return _mm256_setzero_si256(); }
-  static JINK_INLINE Weights load_weights(const std::int8_t* from) {
-    const __m256i bytes = load_vector(from);
+// With any weights, the even and the odd bytes are multiplied as 16-bit numbers.
+struct Bytes : Avx2Words<true> {
+  struct Halves {
+    Ints even, odd;
+  };
+  using Weights = Halves;
+  using Word = Halves;
+
+  static JINK_INLINE Weights load_weights(const std::byte* from) {
+    const Ints bytes = load_bytes(from);
     return {_mm256_srai_epi16(_mm256_slli_epi16(bytes, 8), 8), _mm256_srai_epi16(bytes, 8)};
   }
-  static JINK_INLINE Quad spread(std::uint32_t four) {
-    const __m256i bytes = _mm256_set1_epi32(static_cast<int>(four));
-    return {_mm256_and_si256(bytes, _mm256_set1_epi16(0xff)), _mm256_srli_epi16(bytes, 8)};
+  static JINK_INLINE Word spread(std::uint32_t word) {
+    const Ints bytes = Avx2Words::spread(word);
+    return {bit_and(bytes, _mm256_set1_epi16(0xff)), _mm256_srli_epi16(bytes, 8)};
   }
-  static JINK_INLINE Sums dot(Sums sums, Quad inputs, Weights weights) {
-    sums = _mm256_add_epi32(sums, _mm256_madd_epi16(inputs.even, weights.even));
-    JINK_HOLD(sums);
-    sums = _mm256_add_epi32(sums, _mm256_madd_epi16(inputs.odd, weights.odd));
-    JINK_HOLD(sums);
-    return sums;
+  static JINK_INLINE Sums dot(Sums sums, Word inputs, Weights weights) {
+    return add_pairs(add_pairs(sums, inputs.even, weights.even), inputs.odd, weights.odd);
   }
-  static JINK_INLINE void store(std::int32_t* to, Sums sums) {
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), sums);
-  }
-
-  static JINK_INLINE Floats load(const float* from) { return _mm256_loadu_ps(from); }
-  static JINK_INLINE Floats load(const std::uint8_t* from) {
-    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
-  }
-  static JINK_INLINE Floats load(const std::int8_t* from) {
-    return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadu_si64(from)));
-  }
-  static JINK_INLINE Floats load_sum(const std::int32_t* a, const std::int32_t* b) {
-    return _mm256_cvtepi32_ps(_mm256_add_epi32(load_vector(a), load_vector(b)));
-  }
-  static JINK_INLINE void store(float* to, Floats x) { _mm256_storeu_ps(to, x); }
-  static JINK_INLINE void store(std::uint8_t* to, Floats x) {
-    const __m256i fours = _mm256_shuffle_epi8(_mm256_cvttps_epi32(x), _mm256_set1_epi32(0x0c080400));
-    _mm_storeu_si64(to, _mm_unpacklo_epi32(_mm256_castsi256_si128(fours), _mm256_extracti128_si256(fours, 1)));
-  }
-
-  static JINK_INLINE Floats splat(float x) { return _mm256_set1_ps(x); }
-  static JINK_INLINE Floats add(Floats a, Floats b) { return _mm256_add_ps(a, b); }
-  static JINK_INLINE Floats multiply(Floats a, Floats b) { return _mm256_mul_ps(a, b); }
-  static JINK_INLINE Floats clamp(Floats x, Floats low, Floats high) {
-    return _mm256_min_ps(_mm256_max_ps(x, low), high);
-  }
-  static JINK_INLINE Floats without_nan(Floats x) { return _mm256_and_ps(_mm256_cmp_ps(x, x, _CMP_ORD_Q), x); }
 };
+
+struct Blocks : Avx2Lanes {
+  static JINK_INLINE Ints dot(Ints sums, Ints low, Ints high, Nibbles weights) {
+    const Ints fours =
+        _mm256_add_epi16(_mm256_maddubs_epi16(weights.low, low), _mm256_maddubs_epi16(weights.high, high));
+    return add_pairs(sums, fours, _mm256_set1_epi16(1));
+  }
+};
+
+constexpr NarrowTiles byte_tiles = make_narrow_tiles<IntegerLoop, Bytes, UpTo<1, 2>, UpTo<4, 1>>(3);
+constexpr NarrowTiles paired_byte_tiles =
+    make_narrow_tiles<IntegerLoop, PairedBytes, UpTo<1, 3>, UpTo<2, 1>, UpTo<4, 1>, UpTo<5, 1>>(2);
+constexpr NarrowTiles short_tiles =
+    make_narrow_tiles<IntegerLoop, Shorts, UpTo<1, 3>, UpTo<2, 2>, UpTo<4, 1>, UpTo<6, 1>>(1.3F);
+constexpr NarrowTiles block_tiles = make_narrow_tiles<IntegerBlockLoop, Blocks, UpTo<1, 2>, UpTo<3, 1>>(4);
 
 }  // namespace
 
-constinit const IntegerIsa avx2_integers = make_integer_isa<Avx2Integers, 4>("avx2", 20);
+constinit const Conversions avx2_conversions = make_conversions<Avx2Lanes>();
+
+constinit const IntegerIsa avx2_integers = {.name = "avx2",
+                                            .tiles = {&byte_tiles, &paired_byte_tiles, &short_tiles},
+                                            .block_tiles = &block_tiles,
+                                            .conversions = &avx2_conversions};
 
 }  // namespace jink::linalg

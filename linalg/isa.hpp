@@ -8,6 +8,7 @@
 #include "linalg/cell.hpp"
 #include "linalg/cpu.hpp"
 #include "linalg/function.hpp"
+#include "linalg/narrow_tiles.hpp"
 
 namespace jink::linalg {
 
@@ -185,6 +186,8 @@ struct Isa {
   // A whole product of up to a panel of columns, whose f32 weights are [column][segment][depth, padded to 16], with
   // `panel_bytes` from column to column. Each sum is a reduction along k, to which the bias is added.
   void (*dots)(const TileJob& job);
+
+  const NarrowTiles* block_tiles;  // For f32 inputs and blocks of 4-bit weights.
 
   Map maps[function_count];  // Null for the bitwise functions.
 

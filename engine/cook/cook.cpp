@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/cook/accuracy/trade.hpp"
 #include "engine/cook/graph/graphviz.hpp"
 #include "engine/cook/import/import.hpp"
 #include "engine/cook/import/roles.hpp"
@@ -56,10 +57,7 @@ Result cook(std::unique_ptr<Source> source, const Options& options) {
     graph = optimize::simplify(std::move(graph), optimizer_options(options));
     graph = optimize::lower(std::move(graph), optimizer_options(options));
   }
-  if (options.weights != Weights::f32) {
-    const graph::Type type = options.weights == Weights::f16 ? graph::Type::f16 : graph::Type::i8;
-    graph = optimize::narrow_weights(std::move(graph), type, optimizer_options(options));
-  }
+  graph = trade_accuracy(std::move(graph), signature, options, optimizer_options(options), report);
   if (options.draw) report.graphviz = to_graphviz(graph);
 
   graph::Program program = schedule(std::move(graph));

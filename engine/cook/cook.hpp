@@ -17,6 +17,8 @@ struct Report {
   std::size_t arena_bytes = 0;
   std::vector<std::string> notes;
   std::string graphviz;
+  std::string accuracy;
+  double error = -1;
 };
 
 struct Result {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,7 +17,8 @@ namespace jink::cook {
 
 inline constexpr std::int64_t batch_extent = -1;
 
-enum class Weights : std::uint8_t { f32, f16, int8 };
+enum class Weights : std::uint8_t { f32, f16, int8, int4 };
+enum class Precision : std::uint8_t { f32, int16, int8, automatic };
 
 using Given = std::variant<std::string, graph::Tensor>;  // An input's value.
 
@@ -52,6 +54,12 @@ struct Options {
   bool conventions = true;
   bool draw = false;
   graph::Limits limits;
+
+  Precision precision = Precision::f32;
+  bool measure_error = false;
+  double max_error = 0;  // 0 for none.
+  std::map<std::string, graph::Tensor> samples;
+  std::function<void(std::size_t done, std::size_t total)> progress;
 };
 
 }  // namespace jink::cook

@@ -26,11 +26,13 @@
 // JINK_PREFETCH brings the line at an integer address to the second-level cache.
 #if defined(__GNUC__) || defined(__clang__)
 #define JINK_NOINLINE __attribute__((noinline))
+#define JINK_KEEP_LOOP _Pragma("GCC unroll 1")
 #define JINK_HOLD(vector) __asm__("" : "+v"(vector))
 #define JINK_PREFETCH(address) __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2)
 #else
 #include <intrin.h>
 #define JINK_NOINLINE __declspec(noinline)
+#define JINK_KEEP_LOOP
 #define JINK_HOLD(vector)
 #if defined(_M_X64)
 #define JINK_PREFETCH(address) _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1)

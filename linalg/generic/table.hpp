@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "linalg/generic/block_tile.hpp"
 #include "linalg/generic/cells.hpp"
 #include "linalg/generic/dots.hpp"
 #include "linalg/generic/lines.hpp"
@@ -75,6 +76,7 @@ constexpr Isa make_isa(IsaId id) {
   set_sparse_tiles<Vector<TileArch>, tile_list<TileArch>.sparse_panels()>(isa);
   isa.count_zeros = count_zeros<V>;
   isa.dots = dots<V>;
+  isa.block_tiles = &block_tiles<V>;
   isa.blend = blend<V>;
   isa.widen_halves = widen_halves<V>;
   set_maps<V>(isa);

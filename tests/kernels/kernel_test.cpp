@@ -38,6 +38,7 @@ std::vector<Example> examples() {
   const Operand square{{{200, 150}, {150, 1}}}, turned{{{200, 1}, {150, 200}}}, column{{{200, 1}}};
   const Operand image{{{1, 0}, {7, 288}, {9, 32}, {32, 1}}}, points{{{36, 192}, {1, 0}, {6, 32}, {32, 1}}};
   const Operand indices{{{200, 1}, {150, 0}}, Type::i64};
+  const Operand grids{{{200, 2}, {2, 1}}, Type::i32};
   return {
       {Primitive::copy, 1, {square, turned}, {}},
       {Primitive::border, 2, {square, column}, {7, 0}},
@@ -65,6 +66,27 @@ std::vector<Example> examples() {
         {{{80, 1}}},
         {{{80, 1}}}},
        {std::bit_cast<std::int32_t>(-1e9F), std::bit_cast<std::int32_t>(1e9F), 0}},
+      {Primitive::quantize, 2, {{square.axes, Type::i16}, grids, square}, {0, 3000}},
+      {Primitive::scaled_matmul,
+       3,
+       {square,
+        {square.axes, Type::u8},
+        grids,
+        {{{200, 3}, {2, 90}, {38, 1}}, Type::i16},
+        grids,
+        {{{10, 2432}, {2432, 1}}, Type::i8},
+        {{{160, 1}}},
+        {{{160, 1}}},
+        square},
+       {2, 1, word(Function::leaky_relu), 0x3F000000, 0, 1, 0}},
+      {Primitive::block_matmul,
+       1,
+       {square,
+        {{{200, 64}, {64, 1}}},
+        {{{10, 640}, {640, 1}}, Type::i8},
+        {{{10, 32}, {2, 16}, {16, 1}}, Type::i8},
+        {{{160, 1}}}},
+       {0, 0, word(Function::copy), 0, 0}},
       {Primitive::depthwise,
        1,
        {{{{20, 1000}, {50, 20}, {20, 1}}}, {{{20, 1100}, {50, 20}, {3, 20}, {20, 1}}}, {{{2, 48}, {3, 16}, {16, 1}}}},

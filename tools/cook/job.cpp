@@ -1,7 +1,6 @@
 #include "tools/cook/job.hpp"
 
 #include "engine/text/path.hpp"
-#include "tools/cook/weight_error.hpp"
 #include "tools/models/model_search.hpp"
 #include "tools/models/signature.hpp"
 #include "tools/program/files.hpp"
@@ -19,27 +18,23 @@ Model load(const Cooked& cooked, const Recipe& recipe) {
   return model;
 }
 
-std::string check_weights(const Job& job, const Order& order, const Model& compact) {
-  Recipe exact_recipe = order.recipe;
-  exact_recipe.plain.weights = JINK_WEIGHTS_F32;
-  const Cooked exact = cook_file(job.source, exact_recipe);
-  const WeightError error = measure_weight_error(compact, load(exact, exact_recipe), order.check_inputs);
-  if (order.max_error && error.worst > *order.max_error) {
-    fail("these weights give {} an error of {:.3g}, past --max-error {}\n{}", quote(error.worst_output), error.worst,
-         *order.max_error, error.report.substr(0, error.report.size() - 1));
+std::string indented(std::string_view lines) {
+  std::string text;
+  for (std::size_t end = 0; (end = lines.find('\n')) != lines.npos; lines.remove_prefix(end + 1)) {
+    text += fmt::format("  {}\n", printable(lines.substr(0, end)));
   }
-  return error.report;
+  return text;
 }
 
 // Loading the result also proves that it loads.
-std::string describe_result(const Job& job, const Order& order, const Cooked& cooked) {
+std::string describe_result(const Order& order, const Cooked& cooked) {
   const jink_cooked_info& info = cooked.info();
   const std::string nodes = format_count(info.source_nodes, "node");
   if (order.recipe.plain.target == JINK_TARGET_NNEF) return fmt::format("  {} in, {} out\n", nodes, info.steps);
   const Model model = load(cooked, order.recipe);
   std::string text = describe_signature(model);
   text += fmt::format("  {} in, {} out\n  {}\n", nodes, format_count(info.steps, "step"), describe_sizes(model));
-  return order.recipe.plain.weights == JINK_WEIGHTS_F32 ? text : text + check_weights(job, order, model);
+  return text + indented(info.accuracy);
 }
 
 void save(const Cooked& cooked, const std::string& path) {
@@ -78,10 +73,11 @@ Outcome do_job(const Job& job, const Order& order) {
   const jink_cooked_info& info = cooked.info();
   Outcome outcome{.notes = {info.notes, info.notes + info.note_count},
                   .files_read = {info.files, info.files + info.file_count}};
+  if (!order.samples_path.empty()) outcome.files_read.push_back(order.samples_path);
   refuse_to_replace(job.destination, {&job.source, 1});
   refuse_to_replace(job.destination, outcome.files_read);
-  outcome.report = fmt::format("{} -> {}\n{}", printable(job.source), printable(job.destination),
-                               describe_result(job, order, cooked));
+  outcome.report =
+      fmt::format("{} -> {}\n{}", printable(job.source), printable(job.destination), describe_result(order, cooked));
   save(cooked, job.destination);
   return outcome;
 }

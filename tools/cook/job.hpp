@@ -1,7 +1,6 @@
 // Cooking one model to the disk.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,8 +16,7 @@ struct Job {
 
 struct Order {
   Recipe recipe;
-  Arrays check_inputs;  // For the error of smaller weights. Random rows if there are none.
-  std::optional<double> max_error;
+  std::string samples_path;  // Where the recipe's samples came from.
 };
 
 struct Outcome {

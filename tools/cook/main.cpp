@@ -20,7 +20,6 @@ struct Options {
   std::vector<std::string> models;
   std::string destination;
   std::string depfile;
-  std::string inputs;
   Order order;
   int jobs = 0;  // 0 for one on each core.
   bool quiet = false;
@@ -94,8 +93,9 @@ class Kitchen {
 
 void cook(Options& options) {
   jink_cook_options& plain = options.order.recipe.plain;
-  if (plain.weights == JINK_WEIGHTS_F32 && !options.inputs.empty()) {
-    fail("--input measures the error of --weights f16 or int8; to fix a shape, use --shape");
+  if (plain.weights == JINK_WEIGHTS_F32 && plain.precision == JINK_PRECISION_F32 &&
+      !options.order.samples_path.empty()) {
+    fail("--input measures the error of --weights or --precision; to fix a shape, use --shape");
   }
   if (plain.target == JINK_TARGET_NNEF) {
     const auto& rows = options.order.recipe.plan_rows;
@@ -103,7 +103,9 @@ void cook(Options& options) {
     if (plain.weights != JINK_WEIGHTS_F32) fail("--weights applies to cooked files, and not to --to nnef");
     if (!rows.empty()) plain.nnef_rows = rows[0];
   }
-  if (!options.inputs.empty()) options.order.check_inputs = read_arrays(options.inputs);
+  if (!options.order.samples_path.empty()) options.order.recipe.samples = read_arrays(options.order.samples_path);
+  plain.measure_error = !options.quiet;
+  options.order.recipe.shows_progress = !options.quiet;
   Kitchen(options, plan_jobs(options.models, options.destination, plain.target)).cook_all();
 }
 
@@ -118,10 +120,8 @@ void define(Command command, Options& options) {
                  });
   define_recipe_flags(command.group("The model"), order.recipe);
 
-  Command weights = command.group("Checking smaller weights");
-  weights.option("--input", "IN.npz", "The inputs to measure the error on, in place of random ones", options.inputs);
-  weights.option("--max-error", "ERROR", "Fail past this error, relative to each value plus its output's RMS",
-                 into(order.max_error, number_in(0, 1e9)));
+  Command errors = command.group("Measuring the error of --weights and --precision");
+  errors.option("--input", "IN.npz", "The inputs to measure it on, in place of random ones", order.samples_path);
 
   Command builds = command.group("In a build");
   builds.option("--depfile", "FILE", "Write the files that were read, as a Make rule", options.depfile);

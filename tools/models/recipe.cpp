@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <list>
 
 #include "tools/models/signature.hpp"
 #include "tools/program/choices.hpp"
+#include "tools/program/files.hpp"
 #include "tools/text/escape.hpp"
 #include "tools/text/failure.hpp"
 #include "tools/text/parse.hpp"
@@ -37,10 +39,8 @@ class ApiOptions {
       options_.stream = &stream_;
     }
     for (const auto& [input, text] : recipe.frozen) frozen_.push_back({input.c_str(), text.c_str()});
-    for (const auto& [name, type, shape, data] : recipe.examples) {
-      examples_.push_back(
-          {name.c_str(), nullptr, api_type(type), shape.data(), shape.size(), data.data(), data.size()});
-    }
+    examples_ = values_of(recipe.examples);
+    samples_ = recipe.samples.empty() && recipe.plain.max_error > 0 ? examples_ : values_of(recipe.samples);
     for (const std::string& name : recipe.outputs) outputs_.push_back(name.c_str());
     for (const auto& [output, input] : recipe.states) states_.push_back({output.c_str(), input.c_str()});
     for (const std::string& name : recipe.noise) noise_.push_back(name.c_str());
@@ -51,9 +51,11 @@ class ApiOptions {
     point_at(dims_, options_.dims, options_.dim_count);
     point_at(frozen_, options_.frozen, options_.frozen_count);
     point_at(examples_, options_.examples, options_.example_count);
+    point_at(samples_, options_.samples, options_.sample_count);
     point_at(outputs_, options_.outputs, options_.output_count);
     point_at(states_, options_.states, options_.state_count);
     point_at(noise_, options_.noise, options_.noise_count);
+    if (recipe.shows_progress) options_.on_progress = show_progress;
     options_.on_failure = [](void* kept, const jink_cook_failure* failure) {
       *static_cast<std::optional<Failure>*>(kept) = failure_of(*failure);
     };
@@ -71,6 +73,21 @@ class ApiOptions {
   }
 
  private:
+  static std::vector<jink_cook_value> values_of(const Arrays& arrays) {
+    std::vector<jink_cook_value> values;
+    for (const auto& [name, type, shape, data] : arrays) {
+      values.push_back({name.c_str(), nullptr, api_type(type), shape.data(), shape.size(), data.data(), data.size()});
+    }
+    return values;
+  }
+
+  // At the start, and then at each tenth of the way.
+  static void show_progress(void* /*context*/, std::size_t done, std::size_t total) {
+    if (done == 0 || done * 10 / total > (done - 1) * 10 / total) {
+      note(fmt::format("choosing precisions: trial {} of {}", done, total));
+    }
+  }
+
   void add_shape(const std::string& input, const std::vector<Recipe::Size>& sizes) {
     Shape& extents = extents_.emplace_back();
     for (const Recipe::Size& size : sizes) {
@@ -95,6 +112,7 @@ class ApiOptions {
   jink_cook_dim stream_{};
   std::vector<jink_cook_value> frozen_;
   std::vector<jink_cook_value> examples_;
+  std::vector<jink_cook_value> samples_;
   std::vector<const char*> outputs_;
   std::vector<jink_cook_state> states_;
   std::vector<const char*> noise_;
@@ -154,7 +172,16 @@ void set_limit(Recipe& recipe, const std::string& assignment) {
 }
 
 jink_weights parse_weights(std::string_view text) {
-  return static_cast<jink_weights>(parse_choice(text, std::array<std::string, 3>{"f32", "f16", "int8"}));
+  return static_cast<jink_weights>(parse_choice(text, std::array<std::string, 4>{"f32", "f16", "int8", "int4"}));
+}
+
+jink_precision parse_precision(std::string_view text) {
+  return static_cast<jink_precision>(parse_choice(text, std::array<std::string, 4>{"f32", "int16", "int8", "auto"}));
+}
+
+// To the API, 0 is no limit.
+double parse_max_error(std::string_view text) {
+  return std::max(parse_number(text, 0, 1e9), double{std::numeric_limits<float>::min()});
 }
 
 }  // namespace
@@ -170,8 +197,17 @@ void Recipe::add_frozen(std::string_view assignment) { frozen.push_back(split_as
 
 bool Recipe::needs_source() const {
   return !shapes.empty() || !dims.empty() || stream || plain.bound != 0 || !frozen.empty() || !outputs.empty() ||
-         !states.empty() || !noise.empty() || plain.weights != JINK_WEIGHTS_F32 || plain.strip_names ||
-         plain.skip_optimizer || plain.skip_winograd || plain.skip_conventions;
+         !states.empty() || !noise.empty() || plain.weights != JINK_WEIGHTS_F32 ||
+         plain.precision != JINK_PRECISION_F32 || plain.strip_names || plain.skip_optimizer || plain.skip_winograd ||
+         plain.skip_conventions;
+}
+
+void define_precision_flags(Command command, jink_cook_options& options) {
+  command.option("--weights", "f32|f16|int8|int4", "How weights are stored", into(options.weights, parse_weights));
+  command.option("--precision", "f32|int16|int8|auto", "The arithmetic of layers. auto spends --max-error on speed",
+                 into(options.precision, parse_precision));
+  command.option("--max-error", "ERROR", "The most error against f32, relative to each value plus its output's RMS",
+                 into(options.max_error, parse_max_error));
 }
 
 void define_recipe_flags(Command command, Recipe& recipe) {
@@ -195,7 +231,7 @@ void define_recipe_flags(Command command, Recipe& recipe) {
                  [&](const std::string& text) { recipe.states.push_back(split_assignment(text, "OUTPUT=INPUT")); });
   command.option("--noise", "INPUT", "An input that Jink can fill with standard normal noise",
                  [&](const std::string& text) { recipe.noise.push_back(text); });
-  command.option("--weights", "f32|f16|int8", "How weights are stored", into(recipe.plain.weights, parse_weights));
+  define_precision_flags(command, recipe.plain);
   command.flag("--strip-names", "Leave out the names of the source's nodes", recipe.plain.strip_names);
   command.flag("--no-conventions", "Take no state or noise from the names of inputs", recipe.plain.skip_conventions);
   command.flag("--no-winograd", "Keep the weights of 3x3 convolutions small, at a cost in speed",

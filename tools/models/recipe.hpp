@@ -35,8 +35,10 @@ struct Recipe {
   Pairs states;  // An output, and the input that it feeds.
   std::vector<std::string> noise;
   Arrays examples;
+  Arrays samples;  // To measure the error on. The examples serve where there are none.
+  bool shows_progress = false;
 
-  // The options that hold no pointer: weights, target, bound, limits and switches.
+  // The options that hold no pointer: weights, precision, target, bound, limits and switches.
   jink_cook_options plain{};
 
   // For loading a cooked file. `plain.limits` holds those that cooking has too.
@@ -52,6 +54,7 @@ struct Recipe {
 };
 
 void define_recipe_flags(Command command, Recipe& recipe);
+void define_precision_flags(Command command, jink_cook_options& options);  // Those are among the recipe's.
 
 // The limits to load with. A limit that was lowered for cooking does not apply to the result again.
 jink_load_limits load_limits(const Recipe& recipe, bool just_cooked);

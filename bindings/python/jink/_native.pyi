@@ -25,6 +25,11 @@ class Recipe:
     noise: Sequence[str]
     files: dict[str, _Bytes] | None
     weights: int
+    precision: int
+    max_error: float
+    measure_error: bool
+    samples: dict[str, tuple[int, list[int], _Bytes]]
+    accuracy: str
     winograd: bool
     strip_names: bool
 

@@ -16,6 +16,7 @@ namespace {
 using Names = std::vector<std::string>;
 using Shape = std::vector<std::int64_t>;
 using Range = std::pair<std::int64_t, std::int64_t>;
+using Tensors = std::map<std::string, std::tuple<int, Shape, Bytes>>;
 using Files = std::map<std::string, Bytes>;
 using Source = std::variant<std::string, Bytes>;  // A path, or the file itself.
 
@@ -27,7 +28,7 @@ struct Recipe {
   std::map<std::string, Range> dims;
   std::int64_t bound = 0;
   std::optional<std::pair<std::string, Range>> stream;
-  std::map<std::string, std::tuple<int, Shape, Bytes>> frozen;
+  Tensors frozen;
   Names outputs;
   std::map<std::string, std::string> state;
   Names noise;
@@ -35,7 +36,22 @@ struct Recipe {
   int weights = JINK_WEIGHTS_F32;
   bool winograd = true;
   bool strip_names = false;
+  int precision = JINK_PRECISION_F32;
+  double max_error = 0;
+  bool measure_error = false;
+  Tensors samples;
+
+  std::string accuracy;  // What the cook reported.
 };
+
+std::vector<jink_cook_value> values_of(const Tensors& tensors) {
+  std::vector<jink_cook_value> values;
+  for (const auto& [name, tensor] : tensors) {
+    const auto& [type, shape, data] = tensor;
+    values.push_back({name.c_str(), nullptr, jink_type(type), shape.data(), shape.size(), data.data(), data.size()});
+  }
+  return values;
+}
 
 std::vector<const char*> pointers(const Names& names) {
   std::vector<const char*> result;
@@ -61,11 +77,8 @@ Cooked cook_source(const Source& source, Recipe& recipe) {
   for (const auto& [name, range] : recipe.dims) dims.push_back({name.c_str(), range.first, range.second});
   jink_cook_dim stream{};
   if (recipe.stream) stream = {recipe.stream->first.c_str(), recipe.stream->second.first, recipe.stream->second.second};
-  std::vector<jink_cook_value> frozen;
-  for (const auto& [name, value] : recipe.frozen) {
-    const auto& [type, shape, data] = value;
-    frozen.push_back({name.c_str(), nullptr, jink_type(type), shape.data(), shape.size(), data.data(), data.size()});
-  }
+  const auto frozen = values_of(recipe.frozen);
+  const auto samples = values_of(recipe.samples);
   std::vector<jink_cook_state> states;
   for (const auto& [output, input] : recipe.state) states.push_back({output.c_str(), input.c_str()});
   const auto outputs = pointers(recipe.outputs);
@@ -96,7 +109,12 @@ Cooked cook_source(const Source& source, Recipe& recipe) {
       .axis_names = axis_names.data(),
       .axis_name_count = axis_names.size(),
       .bound = recipe.bound,
-      .stream = recipe.stream ? &stream : nullptr};
+      .stream = recipe.stream ? &stream : nullptr,
+      .precision = jink_precision(recipe.precision),
+      .measure_error = recipe.measure_error,
+      .max_error = recipe.max_error,
+      .samples = samples.data(),
+      .sample_count = samples.size()};
 
   jink_error error;
   const auto* bytes = std::get_if<Bytes>(&source);
@@ -111,6 +129,10 @@ nb::bytes cook(const Source& source, Recipe& recipe, const std::optional<std::st
   {
     const nb::gil_scoped_release release;
     cooked = cook_source(source, recipe);
+    recipe.accuracy = cooked.info().accuracy;
+    for (std::size_t i = 0; i < cooked.info().note_count; ++i) {
+      recipe.accuracy += std::string("note: ") + cooked.info().notes[i] + '\n';
+    }
     if (output) checked(jink_cooked_save, cooked.get(), output->c_str());
   }
   return nb::bytes(cooked.info().bytes, cooked.info().size);
@@ -133,6 +155,11 @@ void bind_cook(nb::module_& module) {
       .def_rw("noise", &Recipe::noise)
       .def_rw("files", &Recipe::files)
       .def_rw("weights", &Recipe::weights)
+      .def_rw("precision", &Recipe::precision)
+      .def_rw("max_error", &Recipe::max_error)
+      .def_rw("measure_error", &Recipe::measure_error)
+      .def_rw("samples", &Recipe::samples)
+      .def_ro("accuracy", &Recipe::accuracy)
       .def_rw("winograd", &Recipe::winograd)
       .def_rw("strip_names", &Recipe::strip_names);
   module.def("cook", cook, nb::arg("source"), nb::arg("recipe"), nb::arg("output").none());

@@ -110,6 +110,31 @@ void copy_values(const jink_cook_options& given, Options& options) {
   }
 }
 
+void copy_precision(const jink_cook_options& given, Options& options) {
+  if (given.precision < JINK_PRECISION_F32 || given.precision > JINK_PRECISION_AUTO) {
+    fail(Fault::bad_option, "unknown precision");
+  }
+  if (!(given.max_error >= 0)) fail(Fault::bad_option, "--max-error must be a number, and not a negative one");
+  if (given.precision == JINK_PRECISION_AUTO && given.max_error == 0) {
+    fail(Fault::bad_option, "--precision auto needs the error that it may spend, such as --max-error 0.01");
+  }
+  if (given.precision == JINK_PRECISION_INT16 && given.weights >= JINK_WEIGHTS_INT8) {
+    fail(Fault::bad_option, "--precision int16 needs 16-bit weights; leave out --weights, or use --precision int8");
+  }
+  options.precision = static_cast<Precision>(given.precision);
+  options.measure_error = given.measure_error;
+  options.max_error = given.max_error;
+  for (const jink_cook_value& value : items(given.samples, given.sample_count, "samples")) {
+    const std::string input = text(value.input, "a sample's input");
+    if (value.text) fail(Fault::bad_option, "the samples for '{}' must be a tensor, not text", input);
+    add_once(options.samples, input, tensor_of(value), "samples");
+  }
+  if (given.on_progress) {
+    options.progress = [report = given.on_progress, context = given.explain_context](
+                           std::size_t done, std::size_t total) { report(context, done, total); };
+  }
+}
+
 }  // namespace
 
 jink_status check_version(const jink_cook_options& options, jink_error* error) {
@@ -118,10 +143,11 @@ jink_status check_version(const jink_cook_options& options, jink_error* error) {
 }
 
 Options from_c(const jink_cook_options& given) {
-  if (given.weights < JINK_WEIGHTS_F32 || given.weights > JINK_WEIGHTS_INT8) fail(Fault::bad_option, "unknown weights");
+  if (given.weights < JINK_WEIGHTS_F32 || given.weights > JINK_WEIGHTS_INT4) fail(Fault::bad_option, "unknown weights");
   if (given.target != JINK_TARGET_JINK && given.target != JINK_TARGET_NNEF) fail(Fault::bad_option, "unknown target");
-  if (given.target == JINK_TARGET_NNEF && given.weights != JINK_WEIGHTS_F32) {
-    fail(Fault::bad_option, "--weights applies to cooked files, not to NNEF");
+  if (given.target == JINK_TARGET_NNEF &&
+      (given.weights != JINK_WEIGHTS_F32 || given.precision != JINK_PRECISION_F32)) {
+    fail(Fault::bad_option, "--weights and --precision apply to cooked files, not to NNEF");
   }
   Options options{.weights = static_cast<Weights>(given.weights),
                   .strip_names = given.strip_names,
@@ -135,6 +161,7 @@ Options from_c(const jink_cook_options& given) {
   }
   copy_sizes(given, options);
   copy_values(given, options);
+  copy_precision(given, options);
   for (const char* name : items(given.outputs, given.output_count, "outputs")) {
     options.outputs.push_back(text(name, "an output's name"));
   }

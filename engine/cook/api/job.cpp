@@ -62,7 +62,9 @@ class Job {
                      .file_count = cooked_->file_texts.size(),
                      .notes = cooked_->note_texts.data(),
                      .note_count = cooked_->note_texts.size(),
-                     .graphviz = report.graphviz.c_str()};
+                     .graphviz = report.graphviz.c_str(),
+                     .accuracy = report.accuracy.c_str(),
+                     .error = report.error};
     return cooked_.release();
   }
 

@@ -21,7 +21,10 @@ double operations_of(const Op& op, Arguments inputs, const ValueInfo& output) {
   const double results = count(output.shape);
   if (std::holds_alternative<MatMul>(op)) return results * static_cast<double>(inputs[0]->shape.back());
   if (std::holds_alternative<Conv>(op)) return results * count(inputs[1]->shape) / static_cast<double>(output.shape[1]);
-  if (std::holds_alternative<IntegerProduct>(op)) return results * count(inputs[1]->shape) / count(inputs[2]->shape);
+  if (std::holds_alternative<BlockProduct>(op)) return results * count({inputs[0]->shape.back()});
+  if (std::holds_alternative<IntegerProduct>(op) || std::holds_alternative<ScaledProduct>(op)) {
+    return results * count(inputs[1]->shape) / count(inputs[2]->shape);
+  }
   if (const auto* forest = std::get_if<Trees>(&op)) return results * static_cast<double>(forest->trees * forest->depth);
   if (std::holds_alternative<Recurrent>(op)) return results * count(inputs[2]->shape) / count({output.shape[2]});
   if (const auto* pool = std::get_if<Pool>(&op)) return results * count(pool->window);

@@ -35,6 +35,10 @@ std::string text_of(const Dequantize&) { return "dequantize"; }
 std::string text_of(const MatMul& op) { return "matmul" + text_of(op.epilogue); }
 std::string text_of(const Conv& op) { return "conv" + text_of(op.epilogue); }
 std::string text_of(const IntegerProduct& op) { return op.strides.empty() ? "integer matmul" : "integer conv"; }
+std::string text_of(const ScaledProduct& op) {
+  return fmt::format("{} {}", op.levels > 0 ? "int16" : "int8", op.strides.empty() ? "matmul" : "conv");
+}
+std::string text_of(const BlockProduct&) { return "int4 matmul"; }
 std::string text_of(const Pool& op) { return fmt::format("{} pool {}", name_of(op.reduction), to_string(op.window)); }
 std::string text_of(const Reduce& op) { return fmt::format("{} along {}", name_of(op.reduction), to_string(op.axes)); }
 std::string text_of(const Softmax& op) { return fmt::format("{}softmax along {}", op.log ? "log " : "", op.axis); }

@@ -268,24 +268,60 @@ Outputs outputs_of(const Conv& op, Arguments inputs) {
   return product_output(op.epilogue, inputs, shape, 1);
 }
 
-Outputs outputs_of(const IntegerProduct& op, Arguments inputs) {
-  expect_count(inputs, 5);
-  constexpr Type types[] = {Type::u8, Type::i8, Type::i32, Type::f32, Type::f32};
-  const Shape &x = inputs[0]->shape, &weights = inputs[1]->shape;
-  bool fits = !x.empty() && weights.size() == 2 + op.strides.size() && op.low <= op.high;
-  for (std::size_t i = 0; fits && i < inputs.size(); ++i) {
-    fits = inputs[i]->type == types[i] && (i == 0 || inputs[i]->constant) &&
-           (i < 2 || inputs[i]->shape == Shape{weights[0]});
+// Whether the inputs start with these types, and all of those but the first are constants.
+bool has_constants(Arguments inputs, std::initializer_list<Type> types) {
+  std::size_t i = 0;
+  return std::ranges::all_of(types, [&](Type type) {
+    const ValueInfo& input = *inputs[i];
+    return input.type == type && (i++ == 0 || input.constant);
+  });
+}
+
+// The shape that weights [O, C, window...] give, where no strides make it a matrix product.
+Shape layer_shape(const Shape& x, const Shape& weights, const Ints& strides, const Ints& dilations) {
+  if (x.empty() || weights.size() != 2 + strides.size() || (strides.empty() && x.back() != weights[1])) {
+    fail(invalid, "cannot multiply {} by weights of {}", to_string(x), to_string(weights));
   }
-  if (!fits || (op.strides.empty() && x.back() != weights[1])) fail(invalid, "an integer product is malformed");
-  if (op.strides.empty()) {
+  if (strides.empty()) {
     Shape shape = x;
     shape.back() = weights[0];
-    return {{op.type, shape}};
+    return shape;
   }
   const ValueInfo real_x{Type::f32, x}, real_weights{Type::f32, weights};
   const ValueInfo* const reals[] = {&real_x, &real_weights};
-  return {{op.type, outputs_of(Conv{op.strides, op.dilations}, reals)[0].shape}};
+  return outputs_of(Conv{strides, dilations}, reals)[0].shape;
+}
+
+Outputs outputs_of(const IntegerProduct& op, Arguments inputs) {
+  expect_count(inputs, 5);
+  const Shape shape = layer_shape(inputs[0]->shape, inputs[1]->shape, op.strides, op.dilations);
+  const auto is_per_output = [&](const ValueInfo* input) { return input->shape == Shape{inputs[1]->shape[0]}; };
+  if (!has_constants(inputs, {Type::u8, Type::i8, Type::i32, Type::f32, Type::f32}) || !(op.low <= op.high) ||
+      !std::ranges::all_of(inputs.subspan(2), is_per_output)) {
+    fail(invalid, "an integer product is malformed");
+  }
+  return {{op.type, shape}};
+}
+
+Outputs outputs_of(const ScaledProduct& op, Arguments inputs) {
+  expect_count(inputs, 4 + int{op.residual});
+  if (!has_constants(inputs, {Type::f32, op.levels > 0 ? Type::i16 : Type::i8, Type::f32, Type::f32})) {
+    fail(invalid, "a scaled product is malformed");
+  }
+  const Shape shape = layer_shape(inputs[0]->shape, inputs[1]->shape, op.strides, op.dilations);
+  return product_output({.scale = true, .bias = true, .residual = op.residual}, inputs, shape,
+                        op.strides.empty() ? shape.size() - 1 : 1);
+}
+
+Outputs outputs_of(const BlockProduct& op, Arguments inputs) {
+  expect_count(inputs, 5 + int{op.residual});
+  const Shape& blocks = inputs[1]->shape;
+  if (!has_constants(inputs, {Type::f32, Type::u8, Type::f32, Type::u8, Type::f32}) || blocks.size() != 3 ||
+      inputs[2]->shape != Shape{blocks[0], blocks[1]} || inputs[3]->shape != inputs[2]->shape) {
+    fail(invalid, "a product of blocks is malformed");
+  }
+  const Shape shape = layer_shape(inputs[0]->shape, {blocks[0], blocks[1] * blocks[2]}, {}, {});
+  return product_output({.bias = true, .residual = op.residual}, inputs.subspan(2), shape, shape.size() - 1);
 }
 
 Outputs outputs_of(const Pool& op, Arguments inputs) {

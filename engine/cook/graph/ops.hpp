@@ -76,11 +76,14 @@ struct Cast {
 
 // (x, scale, zero) -> saturate(round(x / scale) + zero), in zero's type.
 struct Quantize {
+  // The scale and the zero are what linalg::Rounding::bytes finds from the min and the max that they are computed from.
+  bool is_dynamic = false;
   bool operator==(const Quantize&) const = default;
 };
 
 // (q, scale, zero) -> (q - zero) * scale, in f32.
 struct Dequantize {
+  bool allows_byte_inputs = false;  // The source lets a product with these blocks of weights round its inputs to i8.
   bool operator==(const Dequantize&) const = default;
 };
 
@@ -149,6 +152,33 @@ struct IntegerProduct {
   float high = std::numeric_limits<float>::infinity();
   std::int32_t zero = 0;
   bool operator==(const IntegerProduct&) const = default;
+};
+
+// (f32 x, then constants: i8 or i16 weights [O, C, window...], and f32 scale and bias [O], then the residual if any) ->
+// y = activation((x . weights) * scale + bias + residual), with the geometry of an IntegerProduct. The run first rounds
+// x to a grid that just spans it, so that the sum is exact: to u8 for i8 weights, and otherwise to i16.
+struct ScaledProduct {
+  enum class Span : std::uint8_t {
+    position,  // A grid for each output position's inputs.
+    image,     // One for each index along axis 0.
+    tensor,    // One for all of x.
+  };
+  Ints strides, dilations;
+  Span span = Span::position;
+  std::int32_t levels = 0;  // The largest size of x as i16. 0 for u8.
+  bool residual = false;
+  Activation activation;
+  bool operator==(const ScaledProduct&) const = default;
+};
+
+// (f32 x [..., blocks * size], then constants: u8 weights [O, blocks, size] from 0 to 15, f32 scales and u8 zeros [O,
+// blocks], and f32 bias [O], then the residual if any) ->
+// y [..., O] = activation(x . ((weights - zeros) * scales) + bias + residual). The size is a multiple of 8, up to 256.
+struct BlockProduct {
+  bool rounds_inputs = false;  // The run first rounds each block of x to i8, on a grid of its own.
+  bool residual = false;
+  Activation activation;
+  bool operator==(const BlockProduct&) const = default;
 };
 
 // Operations along axes.
@@ -351,6 +381,6 @@ struct Recurrent {
 using Op = std::variant<Reshape, Transpose, Slice, Broadcast, Concat, Pad, Elementwise, Cast, Quantize, Dequantize,
                         Expression, MatMul, Conv, Pool, Reduce, Softmax, Normalize, Accumulate, Resample, TopK, Gather,
                         GatherElements, Scatter, Random, RepeatBegin, RepeatEnd, ValidIndices, Measure, Iota, NewLength,
-                        TruePositions, Suppress, Choose, Append, IntegerProduct, Trees, Recurrent>;
+                        TruePositions, Suppress, Choose, Append, IntegerProduct, ScaledProduct, BlockProduct, Trees, Recurrent>;
 
 }  // namespace jink::graph

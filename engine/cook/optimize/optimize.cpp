@@ -20,6 +20,7 @@ constexpr int simplify_rounds = 6;
 constexpr Pass simplify_passes[] = {
     {"keep_tiny_constants", keep_tiny_constants},
     {"select_masked_updates", select_masked_updates},
+    {"rescale_integer_sums", rescale_integer_sums},
     {"slice_for_indices", slice_for_indices},
     {"collapse_views", collapse_views},
     {"simplify_joins", simplify_joins},
@@ -46,6 +47,7 @@ constexpr Pass lower_passes[] = {
     {"mix_before_enlarging", mix_before_enlarging},
     {"merge_groups", merge_groups},
     {"fuse_epilogues", fuse_epilogues},
+    {"keep_weights_in_blocks", keep_weights_in_blocks},
     {"fuse_cells", fuse_cells},
     {"keep_weights_quantized", keep_weights_quantized},
     {"sum_integers", sum_integers},

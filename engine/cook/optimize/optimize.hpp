@@ -27,7 +27,10 @@ graph::Graph simplify(graph::Graph graph, const Options& options = {});
 // Fits a simplified graph to the kernels, so that it takes few steps and few passes over memory.
 graph::Graph lower(graph::Graph graph, const Options& options = {});
 
-// Stores the f32 weights of products in `type`, which is f16 or i8. This one changes the results by more than rounding.
-graph::Graph narrow_weights(graph::Graph source, graph::Type type, const Options& options = {});
+enum class WeightFormat : std::uint8_t { f16, int8, int4 };
+
+// Stores the f32 weights of products and of embedding tables in fewer bits. This one changes the results by more than
+// rounding. What cannot take 4 bits takes 8.
+graph::Graph narrow_weights(graph::Graph source, WeightFormat format, const Options& options = {});
 
 }  // namespace jink::optimize

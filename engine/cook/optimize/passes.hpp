@@ -8,6 +8,7 @@ namespace jink::optimize {
 // simplify/
 void keep_tiny_constants(Rewriter& graph);
 void select_masked_updates(Rewriter& graph);
+void rescale_integer_sums(Rewriter& graph);
 void collapse_views(Rewriter& graph);
 void simplify_joins(Rewriter& graph);
 void slice_for_indices(Rewriter& graph);
@@ -32,6 +33,7 @@ void flatten_in_place(Rewriter& graph);
 void mix_before_enlarging(Rewriter& graph);
 void merge_groups(Rewriter& graph);
 void fuse_epilogues(Rewriter& graph);
+void keep_weights_in_blocks(Rewriter& graph);
 void fuse_cells(Rewriter& graph);
 void keep_weights_quantized(Rewriter& graph);
 void sum_integers(Rewriter& graph);

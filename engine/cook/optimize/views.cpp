@@ -80,6 +80,13 @@ bool is_reordering(const Op& op) {
   return std::holds_alternative<Reshape>(op) || std::holds_alternative<Transpose>(op);
 }
 
+Value behind_reorderings(const Rewriter& graph, Value value) {
+  for (const Node* node = graph.producer(value); node && is_reordering(node->op); node = graph.producer(value)) {
+    value = node->inputs[0];
+  }
+  return value;
+}
+
 Slice whole(const Shape& shape) { return {Ints(shape.size(), 0), Ints(shape.size(), 1), shape}; }
 
 Ints identity_order(int rank) {

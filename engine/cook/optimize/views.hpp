@@ -19,6 +19,7 @@ Value concat(Rewriter& graph, const Values& parts, int axis);
 
 bool is_view(const Op& op);
 bool is_reordering(const Op& op);  // A Reshape or a Transpose.
+Value behind_reorderings(const Rewriter& graph, Value value);
 Slice whole(const Shape& shape);
 Ints identity_order(int rank);
 Ints inverse(const Ints& order);

@@ -31,6 +31,12 @@ struct Product {
   std::optional<View> panels;    // The weights, if they lie packed already.
 };
 
+// What a quantize step writes. Empty views stand for none yet.
+struct QuantizedViews {
+  View values;
+  View grids;
+};
+
 class Scheduler {
  public:
   explicit Scheduler(Graph graph);
@@ -85,6 +91,15 @@ class Scheduler {
 
   // integer_products.cpp
   void emit(const IntegerProduct& op, const Node& node);
+  void emit(const ScaledProduct& op, const Node& node);
+  void emit(const BlockProduct& op, const Node& node);
+  QuantizedViews quantized_windows(const ScaledProduct& op, const Node& node, Order& weight_order);
+  QuantizedViews& known_quantized(const Node& node, Ints way);
+  void quantize_for_reader(const Node& node, std::vector<View>& outputs, kernels::QuantizeParameters& parameters);
+  View word_panels(Value value, const Order& order, std::int64_t depth);
+  View by_column(Value value);
+  View place_channels_last(Value value, const Order& order);
+  View residual_of(const Node& node, const Order& order);
 
   // reductions.cpp
   void emit(const Pool& op, const Node& node);
@@ -157,6 +172,7 @@ class Scheduler {
 
   // Packed constants, by their data and the extents and strides that it was read with.
   std::map<std::pair<const std::byte*, Ints>, View> packed_;
+  std::map<std::pair<Value, Ints>, QuantizedViews> quantized_;  // By value, and the way that it was quantized.
 };
 
 }  // namespace jink::graph

@@ -62,12 +62,22 @@ typedef struct jink_cook_state {
   const char* input;
 } jink_cook_state;
 
-/* How the weights of matrix products and convolutions are stored. Those that a source quantized stay 8-bit. */
+/* How the weights of matrix products, convolutions and embedding tables are stored. Those that a source quantized stay
+ * as narrow as they are. */
 typedef enum jink_weights JINK_ENUM_BASE {
   JINK_WEIGHTS_F32 = 0,
   JINK_WEIGHTS_F16 = 1,
-  JINK_WEIGHTS_INT8 = 2 /* With a scale for each output channel. */
+  JINK_WEIGHTS_INT8 = 2, /* With a scale for each output channel. */
+  JINK_WEIGHTS_INT4 = 3  /* With a scale for each block of 32. Convolutions get JINK_WEIGHTS_INT8. */
 } jink_weights;
+
+/* The arithmetic of matrix products and convolutions. See docs/precision.md. */
+typedef enum jink_precision JINK_ENUM_BASE {
+  JINK_PRECISION_F32 = 0,
+  JINK_PRECISION_INT16 = 1,
+  JINK_PRECISION_INT8 = 2,
+  JINK_PRECISION_AUTO = 3 /* For each layer, the fastest that keeps the outputs within `max_error`. */
+} jink_precision;
 
 typedef enum jink_target JINK_ENUM_BASE { JINK_TARGET_JINK = 0, JINK_TARGET_NNEF = 1 } jink_target;
 
@@ -169,7 +179,24 @@ typedef struct jink_cook_options {
   /* Called on failure, with `explain_context`. The failure lasts only as long as the call. */
   void (*on_failure)(void* context, const jink_cook_failure* failure);
 
-  uint64_t reserved[9];
+  jink_precision precision;
+
+  /* Measures the error of `weights` and `precision` even without `max_error` and `samples`. */
+  bool measure_error;
+
+  /* The cook fails if an output is further than this from f32's, relative to its value plus the output's RMS. 0 for no
+   * limit. */
+  double max_error;
+
+  /* The tensors to measure the error on, with any number of rows. Without them the inputs are random, which is refused
+   * for whole numbers such as token ids. An empty name stands for the one input that is neither state nor noise. */
+  const jink_cook_value* samples;
+  size_t sample_count;
+
+  /* Called with `explain_context` as JINK_PRECISION_AUTO goes through its trials. */
+  void (*on_progress)(void* context, size_t done, size_t total);
+
+  uint64_t reserved[4];
 } jink_cook_options;
 
 /* ---- Cooking ---- */
@@ -204,6 +231,9 @@ typedef struct jink_cooked_info {
   size_t note_count;
 
   const char* graphviz; /* The optimized graph in the DOT language. Empty without `draw`. */
+
+  const char* accuracy; /* Lines for people: each layer's precision, and each output's error. May be empty. */
+  double error;         /* The worst of those errors, or -1 if none was measured. */
 } jink_cooked_info;
 
 JINK_API const jink_cooked_info* jink_cooked_describe(const jink_cooked* cooked);

@@ -30,6 +30,21 @@ std::int64_t exact_terms(const Quantized& a, const Quantized& b) {
   return (std::int64_t{1} << 24) / (largest_distance(a) * largest_distance(b));
 }
 
+// Whether f32 holds every sum of a convolution, as it does for most real weights, which are far from their extremes.
+bool sums_exactly(const Quantized& x, const Quantized& weights) {
+  const Tensor *values = weights.values.find_constant(), *zeros = weights.zero.find_constant();
+  if (!values || !zeros || values->count() == 0 || zeros->count() == 0) return false;
+  const Ints numbers = values->to_ints(), points = zeros->to_ints();
+  const std::size_t depth = numbers.size() / static_cast<std::size_t>(values->shape()[0]);
+  for (std::size_t output = 0; output * depth < numbers.size(); ++output) {
+    std::int64_t total = 0;
+    for (std::size_t k = 0; k < depth; ++k)
+      total += std::abs(numbers[output * depth + k] - points[output % points.size()]);
+    if (total * largest_distance(x) > std::int64_t{1} << 24) return false;
+  }
+  return true;
+}
+
 // Adds up, in i32, the f32 sums that `partial` gives for runs of at most `longest` out of `total`.
 template <class Partial>
 Operand sum_runs(std::int64_t total, std::int64_t longest, const Partial& partial) {
@@ -66,7 +81,8 @@ Results conv_integer(Call& call) {
   const std::int64_t groups = read_groups(call);
   const std::int64_t channels = weights.values.extent(1);
   const Operand grouped = x.values.reshape_axes(1, 2, {groups, channels});
-  return sum_runs(channels, exact_terms(x, weights) / taps, [&](std::int64_t start, std::int64_t count) {
+  const std::int64_t longest = sums_exactly(x, weights) ? channels : exact_terms(x, weights) / taps;
+  return sum_runs(channels, longest, [&](std::int64_t start, std::int64_t count) {
     const Operand image = real_part(x, grouped.slice(2, start, count).reshape_axes(1, 3, {groups * count}));
     return convolve(call, image, real_part(weights, weights.values.slice(1, start, count)), std::nullopt);
   });
@@ -98,47 +114,11 @@ Results mat_mul_integer_to_float(Call& call) {
   return biased(sums * (first * second), call.optional_input(6));
 }
 
-// [rows, bytes] -> [rows, count] of u8 fields, which fill each byte from its low end.
-Operand unpack_fields(Call& call, std::size_t input, std::int64_t rows, std::int64_t count, std::int64_t bits) {
-  const Operand packed = call.input(input).reshape({rows, -1});
-  if (packed.type() != Type::u8 || packed.extent(1) != (count * bits + 7) / 8) {
-    unsupported("input {} must hold {} fields of {} bits for each column, in uint8", input, count, bits);
-  }
-  const std::span<const std::byte> bytes = call.known_input(input, "packed weights").bytes();
-  const std::shared_ptr<std::byte> fields = graph::allocate_bytes(static_cast<std::size_t>(rows * count));
-  const auto mask = static_cast<std::byte>((1 << bits) - 1);
-  const std::int64_t row_bits = packed.extent(1) * 8;
-  for (std::int64_t i = 0; i < rows * count; ++i) {
-    const auto bit = static_cast<std::size_t>(i / count * row_bits + i % count * bits);
-    fields.get()[i] = (bytes[bit / 8] >> (bit % 8)) & mask;
-  }
-  return call.constant(Tensor(Type::u8, {rows, count}, fields));
-}
-
-Results mat_mul_n_bits(Call& call) {
-  call.ignore("accuracy_level");  // It permits less accuracy than f32, and never asks for it.
-  if (call.flag("weight_prepacked"))
-    unsupported("its weights are packed for a GPU; export it without weight_prepacked");
-  const std::int64_t depth = checked_size(call.integer("K"), "K");
-  const std::int64_t columns = checked_size(call.integer("N"), "N");
-  const std::int64_t block = checked_size(call.integer("block_size"), "block_size");
-  const std::int64_t bits = call.integer("bits", 4);
-  if (bits != 2 && bits != 4 && bits != 8) unsupported("bits {} is not supported", bits);
-  const std::int64_t blocks = (depth + block - 1) / block;
-  const Operand values = unpack_fields(call, 1, columns, blocks * block, bits).reshape({columns, blocks, block});
-  const Operand zero = call.optional_input(3) ? unpack_fields(call, 3, columns, blocks, bits).unsqueeze({2})
-                                              : values.scalar(1 << (bits - 1));
-  const Quantized weights{values, call.input(2).reshape({columns, blocks, 1}), zero};
-  const Operand matrix = weights.dequantized().reshape({columns, blocks * block}).slice(1, 0, depth);
-  return biased(matmul(call.input(0), matrix, true), call.optional_input(5));
-}
-
 constexpr Operator integer_product_table[] = {
     {"ConvInteger", 10, conv_integer},
     {"MatMulInteger", 10, mat_mul_integer},
     {"DynamicQuantizeMatMul", 1, dynamic_quantize_mat_mul, "As for DynamicQuantizeLinear.", microsoft},
     {"MatMulIntegerToFloat", 1, mat_mul_integer_to_float, "", microsoft},
-    {"MatMulNBits", 1, mat_mul_n_bits, "With packed zero points or none, and without `g_idx`.", microsoft},
 };
 
 }  // namespace

@@ -56,7 +56,12 @@ Results quantize_linear(Call& call) {
 
 Results dequantize_linear(Call& call) {
   const Element element = call.element("output_dtype", element_of(call.input(1)));
-  const Operand real = read_layout(call, call.input(0).type()).dequantized().reshape(call.input(0).shape());
+  const Operand x = call.input(0);
+  const std::int64_t block = checked_size(call.integer("block_size", 0), "block_size", 0);
+  const Operand real = block > 0 && x.find_constant()
+                           ? dequantize_blocks({x, call.input(1), call.optional_input(2).value_or(x.scalar(0))},
+                                               x.axis(call.integer("axis", 1)), block)
+                           : read_layout(call, x.type()).dequantized().reshape(x.shape());
   return declared(real.cast(carrier_of(element)), element);
 }
 
@@ -66,7 +71,7 @@ Results dynamic_quantize_linear(Call& call) {
 }
 
 constexpr Operator quantization_table[] = {
-    {"DequantizeLinear", 10, dequantize_linear, "4-bit and 2-bit weights are stored in 8 bits."},
+    {"DequantizeLinear", 10, dequantize_linear, "Blocks of 4-bit weights stay 4-bit in a matrix product or a gather."},
     {"DynamicQuantizeLinear", 11, dynamic_quantize_linear,
      "Each row of a batch is quantized with its own range, as if it were run alone."},
     {"QuantizeLinear", 10, quantize_linear},
@@ -77,6 +82,28 @@ constexpr Operator quantization_table[] = {
 }  // namespace
 
 Operand Quantized::dequantized() const { return values.sibling(values.builder().dequantize(values, scale, zero)); }
+
+Operand dequantize_blocks(const Quantized& weights, int axis, std::int64_t block, bool allows_byte_inputs) {
+  graph::Builder& builder = weights.values.builder();
+  const std::int64_t extent = weights.values.extent(axis), size = std::min(block, std::max<std::int64_t>(extent, 1));
+  const std::int64_t blocks = (extent + size - 1) / size;
+  const auto rank = static_cast<std::size_t>(weights.values.rank());
+  const auto by_block = [&](const Operand& parameter) -> graph::Value {
+    if (parameter.count() == 1 && parameter.rank() <= 1) return builder.with_rank(parameter, rank + 1);
+    if (parameter.rank() != weights.values.rank() || parameter.extent(axis) != blocks) {
+      invalid("a scale or zero point of shape {} does not fit blocks of {}", graph::to_string(parameter.shape()),
+              block);
+    }
+    return parameter.unsqueeze({axis + 1});
+  };
+  Ints missing(rank);
+  missing[static_cast<std::size_t>(axis)] = blocks * size - extent;
+  const Operand whole = weights.values.sibling(builder.pad(weights.values, Ints(rank), missing));
+  const graph::Values inputs{whole.reshape_axes(axis, axis + 1, {blocks, size}),
+                             by_block(weights.scale.cast(Type::f32)), by_block(weights.zero)};
+  const Operand real = whole.sibling(builder.add(graph::Dequantize{allows_byte_inputs}, inputs)[0]);
+  return real.reshape(whole.shape()).slice(axis, 0, extent);
+}
 
 Operand spread_along(const Operand& parameter, std::int64_t axis, int rank) {
   if (parameter.rank() != 1) return parameter;
@@ -105,7 +132,10 @@ Quantized quantize_dynamically(const Operand& x) {
   const Operand step = (high - low) / 255;
   const Operand scale = select(equal(step, 0), 1, step);
   const Operand zero = apply(Function::round, clamp(-low / scale, 0, 255)).cast(Type::u8);
-  return {quantize(x, scale, zero), scale, zero};
+  graph::Builder& builder = x.builder();
+  const auto rank = static_cast<std::size_t>(x.rank());
+  const graph::Values inputs{x, builder.with_rank(scale, rank), builder.with_rank(zero, rank)};
+  return {x.sibling(builder.add(graph::Quantize{.is_dynamic = true}, inputs)[0]), scale, zero};
 }
 
 Family quantization_operators() { return quantization_table; }

@@ -13,6 +13,10 @@ struct Quantized {
   Operand dequantized() const;
 };
 
+// Constants whose scale and zero have an entry for each block along the axis, the last of which may be short. The
+// result has the form in which the optimizer keeps blocks narrow. See graph::Dequantize for the flag.
+Operand dequantize_blocks(const Quantized& weights, int axis, std::int64_t block, bool allows_byte_inputs = false);
+
 // A scale or zero point that is one number, or one for each element of an axis of a tensor of this rank.
 Operand spread_along(const Operand& parameter, std::int64_t axis, int rank);
 

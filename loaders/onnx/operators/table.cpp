@@ -20,6 +20,7 @@ std::vector<const Operator*> sort_operators() {
       einsum_operators(),
       indexing_operators(),
       integer_product_operators(),
+      block_weights_operators(),
       linear_attention_operators(),
       loss_operators(),
       ml_model_operators(),

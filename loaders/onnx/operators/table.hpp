@@ -49,6 +49,7 @@ Family convolution_operators();
 Family einsum_operators();
 Family indexing_operators();
 Family integer_product_operators();
+Family block_weights_operators();
 Family linear_attention_operators();
 Family loss_operators();
 Family ml_model_operators();

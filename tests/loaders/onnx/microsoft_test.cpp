@@ -60,6 +60,7 @@ const Tensors microsoft_weights{
     {"spatial", ints({2, 3})},
     {"flags", Tensor::from_ints({4}, Ints{1, 0, 0, 1}, Type::boolean)},
     {"nibbles", Tensor::from_ints({1, 1, 8}, Ints{0x98, 0xBA, 0x88, 0x88, 0x88, 0x88, 0x88, 0x07}, Type::u8)},
+    {"s111", floats({1, 1, 1}, {0.25})},
     {"unpacked", floats({16, 1}, {0, 1, 2, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -1, -8})},
 };
 
@@ -147,6 +148,8 @@ std::vector<Equivalence> quantized_cases() {
       {"MatMulNBits<K = 16, N = 1, accuracy_level = 0, bits = 4, block_size = 16, weight_prepacked = 0>(wide, nibbles, "
        "s1)",
        "m = MatMul(wide, unpacked) y = Mul(m, s)"},
+      {"GatherBlockQuantized<bits = 4, block_size = 16, gather_axis = 0, quantize_axis = 2>(nibbles, first, s111)",
+       "t = Transpose(unpacked) u = Unsqueeze(t, first) y = Mul(u, s111)"},
       {"QAttention<do_rotary = 0, mask_filter_value = -10000.0, num_heads = 2, past_present_share_buffer = 0, scale = "
        "0.0, "
        "unidirectional = 0>(q, qw3, b3, s, s, _, z, z)",

@@ -151,6 +151,58 @@ void integer_products(Draft& draft) {
   }
 }
 
+// Between them, the row counts and the widths reach every tile. Weights of any size may wrap the sums of shorts.
+template <Type WeightType>
+void scaled_products(Draft& draft) {
+  using Span = ScaledProduct::Span;
+  std::size_t turn = 0;
+  const auto multiply = [&](ScaledProduct op, Value x, const Shape& weights) {
+    op.levels = WeightType == Type::i16 ? 3000 : 0;
+    op.activation = some_epilogue(Type::f32, turn).activation;
+    Values inputs = {x};
+    inputs.push_back(draft.cast(draft.weights(weights, Type::i8), WeightType));
+    if (turn++ % 2 == 0) inputs.back() = draft.apply(Function::divide, inputs.back(), 2.0);  // Pairs of bytes.
+    inputs.push_back(draft.weights({weights[0]}, Type::f32, -8));
+    inputs.push_back(draft.weights({weights[0]}, Type::f32, 2));
+    const Value y = draft.add(op, inputs)[0];
+    draft.keep(y);
+    op.residual = true;
+    inputs.push_back(y);
+    draft.keep(draft.add(op, inputs)[0]);
+    return y;
+  };
+  const Value image = draft.feed({2, 3, 7, 9});
+  for (const std::int64_t rows : {1, 2, 4, 15}) {
+    const Value x = draft.feed({rows, 37});
+    for (const std::int64_t width : {5, 32, 47, 130}) multiply({}, multiply({}, x, {width, 37}), {9, width});
+    multiply({.span = Span::tensor}, x, {64, 37});
+  }
+  multiply({.strides = {2, 1}, .dilations = {1, 1}, .span = Span::image}, image, {20, 3, 3, 3});
+  multiply({.strides = {1, 1}, .dilations = {2, 2}, .span = Span::position}, image, {33, 3, 2, 2});
+}
+
+void block_products(Draft& draft) {
+  const auto nibbles = [&](const Shape& shape) {
+    return draft.apply(Function::bit_and, draft.cast(draft.weights(shape, Type::i8), Type::u8), 15.0);
+  };
+  std::size_t turn = 0;
+  for (const std::int64_t rows : {1, 2, 4, 11}) {
+    const Value x = draft.feed({rows, 96});
+    for (const std::int64_t width : {5, 32, 47, 130}) {
+      const std::int64_t blocks = width == 47 ? 4 : 3;
+      Values inputs = {x};
+      inputs.push_back(nibbles({width, blocks, 96 / blocks}));
+      inputs.push_back(draft.weights({width, blocks}, Type::f32, -4));
+      inputs.push_back(nibbles({width, blocks}));
+      inputs.push_back(draft.weights({width}, Type::f32, 2));
+      const Activation activation = some_epilogue(Type::f32, turn++).activation;
+      inputs.push_back(draft.add(BlockProduct{.activation = activation}, inputs)[0]);
+      draft.keep(inputs.back());
+      draft.keep(draft.add(BlockProduct{.rounds_inputs = true, .residual = true}, inputs)[0]);
+    }
+  }
+}
+
 void resampling(Draft& draft) {
   const Value image = draft.feed({1, 19, 3, 4});
   draft.keep(draft.add(Resample{3, 2, {0, 1, 1, 2, 3, 3}, {0.25F, 0.75F, 0.4F, 0.6F, 1, 0}}, {image})[0]);
@@ -187,6 +239,9 @@ constexpr std::array product_table = {Recipe{"dense_f32", dense_layers<Type::f32
                                       Recipe{"winograd", winograd},
                                       Recipe{"narrow_and_sparse_layers", narrow_and_sparse_layers},
                                       Recipe{"integer_products", integer_products},
+                                      Recipe{"int8_products", scaled_products<Type::i8>},
+                                      Recipe{"int16_products", scaled_products<Type::i16>},
+                                      Recipe{"block_products", block_products},
                                       Recipe{"resampling", resampling},
                                       Recipe{"recurrent", recurrent},
                                       Recipe{"small_policy", policy<32>},

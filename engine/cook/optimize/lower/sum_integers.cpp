@@ -6,8 +6,8 @@
 
 #include "engine/cook/optimize/affine.hpp"
 #include "engine/cook/optimize/arithmetic.hpp"
+#include "engine/cook/optimize/narrow_layer.hpp"
 #include "engine/cook/optimize/passes.hpp"
-#include "engine/cook/optimize/product.hpp"
 #include "engine/cook/optimize/views.hpp"
 
 namespace jink::optimize {
@@ -92,6 +92,54 @@ std::optional<Activations> find_bytes(Rewriter& graph, Value value, int reach = 
   return found;
 }
 
+// Whether every reduction that one number is computed from takes in just the elements of x.
+bool comes_from_range_of(const Rewriter& graph, Value number, Value x, int reach = 12) {
+  if (graph.find_constant(number)) return true;
+  const Node* node = graph.producer(number);
+  if (!node || reach == 0 || graph.count(number) != 1) return false;
+  if (std::holds_alternative<Reduce>(node->op)) return behind_reorderings(graph, node->inputs[0]) == x;
+  return std::ranges::all_of(node->inputs,
+                             [&](Value input) { return comes_from_range_of(graph, input, x, reach - 1); });
+}
+
+// The floats that `value` is a rounding of, on the grid that spans them all. Zeros around them leave that grid as it
+// is.
+Rewrite find_dynamic_floats(Rewriter& graph, Value value, const Node* dequantize = nullptr, int reach = 8) {
+  const Node* node = graph.producer(value);
+  if (!node || reach == 0) return {};
+  const auto* pad = std::get_if<Pad>(&node->op);
+  if (is_reordering(node->op) || (pad && pad->value == 0 && !dequantize)) {
+    const Rewrite floats = find_dynamic_floats(graph, node->inputs[0], dequantize, reach - 1);
+    return floats ? Rewrite(graph.add(node->op, {*floats}, node->name)) : std::nullopt;
+  }
+  if (!dequantize) {
+    const bool widens = std::holds_alternative<Dequantize>(node->op);
+    return widens ? find_dynamic_floats(graph, node->inputs[0], node, reach - 1) : std::nullopt;
+  }
+  const auto* quantize = std::get_if<Quantize>(&node->op);
+  if (!quantize || !quantize->is_dynamic || graph.find_constant(node->inputs[1])) return {};
+  for (const int part : {1, 2}) {
+    if (behind_reorderings(graph, node->inputs[part]) != behind_reorderings(graph, dequantize->inputs[part])) return {};
+  }
+  const bool spans = comes_from_range_of(graph, node->inputs[1], behind_reorderings(graph, node->inputs[0]));
+  return spans ? Rewrite(node->inputs[0]) : std::nullopt;
+}
+
+// One step then finds the range and rounds to it, and the product applies the grid with its epilogue.
+Rewrite multiply_dynamically(Rewriter& graph, const Node& node) {
+  std::optional<Product> product = as_product(graph, node);
+  if (!product || !product->scale || !is_plain_layer(graph, *product)) return {};
+  const std::int64_t outputs = graph.count(*product->scale);
+  const Rewrite floats = graph.count(product->weights) / outputs <= most_integer_terms
+                             ? find_dynamic_floats(graph, product->x)
+                             : Rewrite{};
+  if (!floats) return {};
+  product->x = *floats;
+  const Value weights = graph.constant(by_output(*product, *graph.find_constant(product->weights)));
+  return add_scaled_product(graph, *product, ScaledProduct::Span::tensor, weights,
+                            reshape(graph, *product->scale, {outputs}));
+}
+
 std::vector<double> sums_by_output(const Tensor& weights) {
   const auto* next = reinterpret_cast<const std::int8_t*>(weights.bytes().data());
   const std::int64_t depth = weights.count() / weights.shape()[0];
@@ -133,11 +181,10 @@ Value rescale_in_run(Rewriter& graph, const Product& product, const Activations&
 }
 
 Rewrite multiply_integers(Rewriter& graph, const Node& node) {
-  constexpr std::int64_t most_exact_terms = 1 << 16;  // 255 * 128 times as much, and a bias, fit i32.
   std::optional<Product> product = as_product(graph, node);
   if (!product || !product->scale || product->groups() > 1 || !has_shared_weights(graph, *product)) return {};
   const std::int64_t outputs = graph.count(*product->scale), depth = graph.count(product->weights) / outputs;
-  const auto x = depth <= most_exact_terms ? find_bytes(graph, product->x) : std::nullopt;
+  const auto x = depth <= most_integer_terms ? find_bytes(graph, product->x) : std::nullopt;
   if (!x) return {};
 
   IntegerProduct op;
@@ -219,7 +266,8 @@ Rewrite quantize_in_product(Rewriter& graph, const Node& node) {
 
 void sum_integers(Rewriter& graph) {
   make_unsigned(graph);
-  graph.sweep(first_of<quantize_earlier, multiply_integers, scale_in_product, quantize_in_product>);
+  graph.sweep(
+      first_of<quantize_earlier, multiply_dynamically, multiply_integers, scale_in_product, quantize_in_product>);
 }
 
 }  // namespace jink::optimize

@@ -29,7 +29,7 @@ std::string label_of(const Op& op) {
       "Cast",           "Quantize",  "Dequantize",    "Expression",  "MatMul",    "Conv",          "Pool",
       "Reduce",         "Softmax",   "Normalize",     "Accumulate",  "Resample",  "TopK",          "Gather",
       "GatherElements", "Scatter",   "Random",        "RepeatBegin", "RepeatEnd", "ValidIndices",  "Measure",
-      "Iota",           "NewLength", "TruePositions", "Suppress",    "Choose",    "IntegerProduct"};
+      "Iota",           "NewLength", "TruePositions", "Suppress",    "Choose",    "Append", "IntegerProduct", "ScaledProduct", "BlockProduct", "Trees", "Recurrent"};
   static_assert(std::size(kinds) == std::variant_size_v<Op>);
   std::string label = kinds[op.index()];
   if (const Epilogue* epilogue = epilogue_of(op)) {

@@ -150,7 +150,8 @@ TEST_CASE("narrow weights are as close as their type allows") {
         b.optimized(b.apply(Function::max, b.slice(y, 1, 1, 1), b.slice(b.apply(Function::min, y, -1e3), 1, 0, 1)));
 
     // Each of 64 inputs of at most 75 meets an error of at most half a step.
-    const Graph halves = optimize::narrow_weights(graph, Type::f16), bytes = optimize::narrow_weights(graph, Type::i8);
+    const Graph halves = optimize::narrow_weights(graph, optimize::WeightFormat::f16),
+                bytes = optimize::narrow_weights(graph, optimize::WeightFormat::int8);
     check(halves);
     check(bytes);
     CHECK(largest_constant(halves, Type::f16) >= 64);
@@ -163,7 +164,7 @@ TEST_CASE("narrow weights are as close as their type allows") {
 TEST_CASE("weights too large for f16 stay f32") {
   QuantizedModel b;
   const Graph graph = b.optimized(b.matmul(b.real_input({2, 4}), b.constant(b.draw(Type::f32, {4, 3}, 1, 9, 1e5))));
-  CHECK(largest_constant(optimize::narrow_weights(graph, Type::f16), Type::f16) == 0);
+  CHECK(largest_constant(optimize::narrow_weights(graph, optimize::WeightFormat::f16), Type::f16) == 0);
 }
 
 }  // namespace
