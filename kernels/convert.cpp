@@ -52,13 +52,15 @@ void with_element(Type type, Visitor visit) {
   }
 }
 
-// Converts the contiguous masks and sums that come in bulk, in blocks that compilers make vectors of. Returns how many.
+// Converts the contiguous masks and integers that come in bulk, in blocks that compilers make vectors of. Returns how
+// many.
 template <class To, class From>
 std::size_t convert_blocks(void* to, const void* from, std::size_t count) {
   constexpr auto is_bulk = []<class T>(T) { return std::is_same_v<T, Boolean> || std::is_same_v<T, std::int32_t>; };
   constexpr std::size_t block = 16;
   std::size_t done = 0;
-  if constexpr (is_bulk(From{}) || (is_bulk(To{}) && !std::is_floating_point_v<From>)) {
+  if constexpr (is_bulk(From{}) || (is_bulk(To{}) && !std::is_floating_point_v<From>) ||
+                (std::is_integral_v<From> && std::is_integral_v<To>)) {
     for (; done + block <= count; done += block) {
       From given[block];
       To converted[block];

@@ -41,13 +41,11 @@ float cycles_per_vector(Function function) {
 
 bool is_byte(Type type) { return type == Type::u8 || type == Type::i8; }
 
-// As load_elements and store_elements, with vectors where the type has them.
+// As load_elements, with vectors where the type has them.
 template <class Number>
 void load_line(const linalg::Isa& isa, Type type, const std::byte* from, std::ptrdiff_t stride, Number* to, int count) {
   int done = 0;
   if constexpr (std::is_same_v<Number, float>) {
-    if (stride == 1 && is_byte(type))
-      return linalg::integers_for(isa).conversions->widen(to, from, count, type == Type::i8);
     if (stride == 1 && type == Type::f16) {
       isa.widen_halves(to, reinterpret_cast<const std::uint16_t*>(from), count / isa.width);
       done = count / isa.width * isa.width;
@@ -56,23 +54,15 @@ void load_line(const linalg::Isa& isa, Type type, const std::byte* from, std::pt
   load_elements(type, from + std::ptrdiff_t{done} * 2, stride, to + done, static_cast<std::size_t>(count - done));
 }
 
-template <class Number>
-void store_line(const linalg::Isa& isa, Type type, std::byte* to, std::ptrdiff_t stride, const Number* from,
-                int count) {
-  if constexpr (std::is_same_v<Number, float>) {
-    if (stride == 1 && is_byte(type))
-      return linalg::integers_for(isa).conversions->narrow(to, from, count, type == Type::i8);
-  }
-  store_elements(type, to, stride, from, static_cast<std::size_t>(count));
-}
-
 // A block is some lines of `line` elements, or else, where the innermost loop is too long for a register and stays in
 // the nest, a piece of that loop. The instructions follow, then the constants.
 struct Expression {
   using Parameters = ExpressionParameters;
 
   const linalg::Isa* isa;
+  const linalg::Conversions* conversions;
   Domain domain;
+  bool joins_lines;  // Whether a block of lines is gathered into one.
   std::uint8_t outputs, operands, temporaries, constants;
   int instruction_count;
   int line;          // 0 where the innermost loop is in the nest.
@@ -99,6 +89,7 @@ struct Expression {
     Loops loops(spec.operands, 0, spec.operands[0].axes.size());
     if (!loops) return wrong_shapes;
     isa = &table;
+    conversions = linalg::integers_for(table).conversions;
     domain = parameters.domain;
     outputs = static_cast<std::uint8_t>(spec.outputs);
     operands = static_cast<std::uint8_t>(operand_count);
@@ -115,6 +106,7 @@ struct Expression {
       types[i] = spec.operands[static_cast<std::size_t>(i)].type;
       element_bytes[i] = (line == 1 ? 1 : inner.strides[i]) * loops.element_bytes(i);
     }
+    joins_lines = line <= longest_joined_line || std::all_of(types, types + operands, is_byte);
     float cycles = operands;
     for (const Instruction& instruction : program()) cycles += cycles_per_vector(instruction.function);
     nest.assign(loops,
@@ -168,9 +160,20 @@ struct Expression {
       count *= std::exchange(lines, 1);
     }
     const std::ptrdiff_t stride = memory.element_bytes / static_cast<std::ptrdiff_t>(size_of(type));
+    if constexpr (std::is_same_v<Number, float>) {
+      if (stride == 1 && is_byte(type)) {
+        return (stores ? conversions->narrow : conversions->widen)({.floats = numbers,
+                                                                    .bytes = memory.data,
+                                                                    .floats_stride = pitch,
+                                                                    .bytes_stride = memory.line_bytes,
+                                                                    .lines = lines,
+                                                                    .count = count,
+                                                                    .is_signed = type == Type::i8});
+      }
+    }
     for (int i = 0; i < lines; ++i, numbers += pitch) {
       std::byte* data = memory.data + i * memory.line_bytes;
-      stores ? store_line(*isa, type, data, stride, numbers, count)
+      stores ? store_elements(type, data, stride, numbers, static_cast<std::size_t>(count))
              : load_line(*isa, type, data, stride, numbers, count);
     }
   }
@@ -179,7 +182,7 @@ struct Expression {
   template <class Number, class Memory>
   void run_block(Lines* registers, Number* scratch, Memory memory, int lines, int count, bool is_first) const {
     constexpr bool has_vectors = std::is_same_v<Number, float>;
-    const bool joined = !has_vectors || (lines > 1 && count <= longest_joined_line);
+    const bool joined = !has_vectors || (lines > 1 && joins_lines);
     const int pitch = joined ? count : pitch_of(count);
     const auto own_register = [&](int r) { return scratch + r * register_length; };
     unsigned staged_outputs = 0;
@@ -207,8 +210,14 @@ struct Expression {
         instruction.map(registers[instruction.result], registers[a], registers[b], registers[c], joined ? 1 : lines,
                         joined ? lines * count : count);
       } else {
-        compute_line(instruction.function, own_register(instruction.result), own_register(a), own_register(b),
-                     own_register(c), lines * count);
+        Number* const result = own_register(instruction.result);
+        if constexpr (std::is_same_v<Number, std::int64_t>) {
+          if (conversions->compute_i64(instruction.function, result, own_register(a), own_register(b), own_register(c),
+                                       lines * count)) {
+            continue;
+          }
+        }
+        compute_line(instruction.function, result, own_register(a), own_register(b), own_register(c), lines * count);
       }
     }
     for (int i = 0; staged_outputs >> i != 0; ++i) {

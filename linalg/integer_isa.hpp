@@ -61,6 +61,17 @@ struct FinishJob {
   const std::byte* const* residuals;  // Like `outputs`, or null. Not for the fixed grids.
 };
 
+// Lines of contiguous floats, and the same as u8 or i8.
+struct ByteLines {
+  float* floats;
+  std::byte* bytes;
+  std::ptrdiff_t floats_stride;  // From line to line, in elements.
+  std::ptrdiff_t bytes_stride;
+  int lines;
+  int count;
+  bool is_signed;
+};
+
 struct Conversions {
   // y = (sum + offsets[c]) * scale[c] + bias[c], as a float, or as the low byte of round(y) + zero. For bytes, low,
   // high and zero are within [-256, 256].
@@ -74,9 +85,13 @@ struct Conversions {
 
   void (*quantize[rounding_count])(const QuantizeJob& job);
 
-  // Between contiguous floats and u8 or i8. Narrowing truncates and saturates, and NaN gives 0.
-  void (*widen)(float* to, const std::byte* from, int count, bool is_signed);
-  void (*narrow)(std::byte* to, const float* from, int count, bool is_signed);
+  // Narrowing truncates and saturates, and NaN gives 0.
+  void (*widen)(const ByteLines& job);
+  void (*narrow)(const ByteLines& job);
+
+  // out = function(a, b, c) on `count` numbers rounded up to a multiple of 8. False for a function that it lacks.
+  bool (*compute_i64)(Function function, std::int64_t* out, const std::int64_t* a, const std::int64_t* b,
+                      const std::int64_t* c, int count);
 };
 
 struct IntegerIsa {

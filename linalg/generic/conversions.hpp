@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "linalg/generic/compiler.hpp"
+#include "linalg/generic/integer_maps.hpp"
 #include "linalg/integer_isa.hpp"
 
 namespace jink::linalg {
@@ -62,20 +63,24 @@ class Finishing {
     });
   }
 
-  static void widen(float* to, const std::byte* from, int count, bool is_signed) {
-    if (is_signed) return widen_from(to, reinterpret_cast<const std::int8_t*>(from), count);
-    widen_from(to, reinterpret_cast<const std::uint8_t*>(from), count);
+  static void widen(const ByteLines& job) {
+    job.is_signed ? widen_from<std::int8_t>(job) : widen_from<std::uint8_t>(job);
   }
 
-  static void narrow(std::byte* to, const float* from, int count, bool is_signed) {
-    const Floats low = Arch::splat(is_signed ? -128.0F : 0.0F), high = Arch::splat(is_signed ? 127.0F : 255.0F);
-    const auto convert = [&](int first, auto... lanes) {
-      const Floats x = Arch::clamp(Arch::without_nan(Arch::load(from + first, lanes...)), low, high);
-      store_bytes(reinterpret_cast<std::uint8_t*>(to) + first, Arch::truncate(x), lanes...);
-    };
-    int i = 0;
-    for (; i + width <= count; i += width) convert(i);
-    if (i < count) convert(i, count - i);
+  static void narrow(const ByteLines& given) {
+    const ByteLines job = given;
+    const Floats low = Arch::splat(job.is_signed ? -128.0F : 0.0F), high = Arch::splat(job.is_signed ? 127.0F : 255.0F);
+    for (std::ptrdiff_t line = 0; line < job.lines; ++line) {
+      const float* const from = job.floats + line * job.floats_stride;
+      auto* const to = reinterpret_cast<std::uint8_t*>(job.bytes + line * job.bytes_stride);
+      const auto convert = [&](int first, auto... lanes) {
+        const Floats x = Arch::clamp(Arch::without_nan(Arch::load(from + first, lanes...)), low, high);
+        store_bytes(to + first, Arch::truncate(x), lanes...);
+      };
+      int i = 0;
+      for (; i + width <= job.count; i += width) convert(i);
+      if (i < job.count) convert(i, job.count - i);
+    }
   }
 
  private:
@@ -104,10 +109,14 @@ class Finishing {
   }
 
   template <class Byte>
-  static JINK_INLINE void widen_from(float* to, const Byte* from, int count) {
-    int i = 0;
-    for (; i + width <= count; i += width) Arch::store(to + i, Arch::to_floats(Arch::widen(from + i)));
-    for (; i < count; ++i) to[i] = from[i];
+  static JINK_INLINE void widen_from(const ByteLines job) {
+    for (std::ptrdiff_t line = 0; line < job.lines; ++line) {
+      float* const to = job.floats + line * job.floats_stride;
+      const auto* const from = reinterpret_cast<const Byte*>(job.bytes + line * job.bytes_stride);
+      int i = 0;
+      for (; i + width <= job.count; i += width) Arch::store(to + i, Arch::to_floats(Arch::widen(from + i)));
+      for (; i < job.count; ++i) to[i] = from[i];
+    }
   }
 };
 
@@ -214,7 +223,8 @@ constexpr Conversions make_conversions() {
           .quantize = {Quantizing<Arch, Rounding::shorts>::run, Quantizing<Arch, Rounding::bytes>::run,
                        Quantizing<Arch, Rounding::signed_bytes>::run},
           .widen = Finish::widen,
-          .narrow = Finish::narrow};
+          .narrow = Finish::narrow,
+          .compute_i64 = compute_i64<Arch>};
 }
 
 }  // namespace jink::linalg

@@ -10,6 +10,7 @@
 
 #include "kernels/convert.hpp"
 #include "kernels/integer_matmul_packing.hpp"
+#include "kernels/scalar.hpp"
 #include "tests/linalg/fixtures.hpp"
 
 namespace jink::test {
@@ -208,6 +209,22 @@ TEST_CASE("a quantized line is within half a step of its floats, on a grid that 
   }
 }
 
+TEST_CASE("the loops on 64-bit integers agree with single elements") {
+  constexpr std::int64_t a[] = {INT64_MIN, INT64_MAX, -1, 0, 7, 1LL << 40, -3, 5};
+  constexpr std::int64_t b[] = {-1, INT64_MAX, INT64_MIN, 9, 7, 1LL << 30, 2, -6};
+  for (const IntegerIsa* isa : integer_tables()) {
+    int known = 0;
+    for (int index = 0; index < function_count; ++index) {
+      const auto function = static_cast<Function>(index);
+      std::int64_t got[8];
+      if (!isa->conversions->compute_i64(function, got, a, b, a, 8)) continue;
+      ++known;
+      for (int i = 0; i < 8; ++i) CHECK(got[i] == kernels::compute(function, a[i], b[i], a[i]));
+    }
+    CHECK(known > 10);
+  }
+}
+
 TEST_CASE("bytes widen and narrow as single elements do") {
   constexpr float odd[] = {std::numeric_limits<float>::quiet_NaN(), -std::numeric_limits<float>::infinity(), 3e9F,
                            -0.9F};
@@ -220,9 +237,9 @@ TEST_CASE("bytes widen and narrow as single elements do") {
         const GuardedBytes bytes(count);
         std::vector<std::byte> want(count);
         kernels::store_elements(type, want.data(), 1, floats.data(), want.size());
-        isa->conversions->narrow(bytes.data(), floats.data(), count, type == kernels::Type::i8);
+        isa->conversions->narrow({floats.data(), bytes.data(), 0, 0, 1, count, type == kernels::Type::i8});
         CHECK(std::equal(want.begin(), want.end(), bytes.data()));
-        isa->conversions->widen(floats.data(), bytes.data(), count, type == kernels::Type::i8);
+        isa->conversions->widen({floats.data(), bytes.data(), 0, 0, 1, count, type == kernels::Type::i8});
         for (int i = 0; i < count; ++i) CHECK(floats[i] == kernels::load_element<float>(type, &want[i]));
       }
     }

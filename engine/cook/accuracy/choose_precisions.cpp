@@ -7,7 +7,7 @@ namespace jink::cook {
 namespace {
 
 using optimize::Layer;
-using optimize::Precision;
+using optimize::LayerPrecision;
 
 constexpr std::size_t most_corrections = 6;
 
@@ -17,7 +17,7 @@ constexpr double int16_gain = 8;
 
 struct Candidate {
   std::size_t layer;
-  Precision precision;
+  LayerPrecision precision;
   double saving;             // In cycles, against f32.
   double squared_error = 0;  // That it adds.
 };
@@ -27,8 +27,8 @@ std::vector<Candidate> find_candidates(std::span<const Layer> layers) {
   constexpr double least_saving = 0.1;
   std::vector<Candidate> candidates;
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-    const double exact = layers[layer].cycles_in(Precision::f32).value();
-    for (const Precision precision : {Precision::int8, Precision::int16}) {
+    const double exact = layers[layer].cycles_in(LayerPrecision::f32).value();
+    for (const LayerPrecision precision : {LayerPrecision::int8, LayerPrecision::int16}) {
       const double saving = exact - layers[layer].cycles_in(precision).value_or(exact);
       if (saving > least_saving * exact) candidates.push_back({layer, precision, saving});
     }
@@ -43,7 +43,7 @@ struct Selection {
 };
 
 Selection select_within(std::span<const Candidate> candidates, std::size_t layers, double squared_budget) {
-  Selection selection{.precisions = Precisions(layers, Precision::f32)};
+  Selection selection{.precisions = Precisions(layers, LayerPrecision::f32)};
   std::vector<Candidate> taken(layers, Candidate{});
   for (;;) {
     const Candidate* best = nullptr;
@@ -67,7 +67,7 @@ Selection select_within(std::span<const Candidate> candidates, std::size_t layer
 
 Precisions choose_precisions(std::span<const Layer> layers, double budget, const Trials& trials) {
   std::vector<Candidate> candidates = find_candidates(layers);
-  Selection best{.precisions = Precisions(layers.size(), Precision::f32)};
+  Selection best{.precisions = Precisions(layers.size(), LayerPrecision::f32)};
   const std::size_t total = 1 + candidates.size() + most_corrections;
   trials.progress(0, total);
   const Selection fastest = select_within(candidates, layers.size(), 0);

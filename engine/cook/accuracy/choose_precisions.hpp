@@ -13,7 +13,7 @@
 
 namespace jink::cook {
 
-using Precisions = std::vector<optimize::Precision>;
+using Precisions = std::vector<optimize::LayerPrecision>;
 
 struct Trials {
   // The error to expect of these precisions on inputs not seen, from a few of the samples or from all of them.

@@ -25,8 +25,8 @@ bool reads_weights(const Graph& graph, const Node& node) {
          std::holds_alternative<BlockProduct>(node.op);
 }
 
-// A whole number or a truth that comes from weights is a choice. No value inside a loop can be an output, so a loop's
-// results stand for themselves.
+// A whole number or a truth that comes from weights is a choice. No value inside a loop or a branch can be an output,
+// so their results stand for themselves.
 std::vector<Origin> find_origins(const Graph& graph) {
   std::vector<Origin> origins(graph.values.size());
   for (const Node& node : graph.nodes) {
@@ -34,7 +34,8 @@ std::vector<Origin> find_origins(const Graph& graph) {
       return std::ranges::any_of(node.inputs, [&](Value input) { return origins[index_of(input)].*flag; });
     };
     const bool is_table = std::holds_alternative<Gather>(node.op);
-    const bool is_opaque = (reads_weights(graph, node) && !is_table) || std::holds_alternative<RepeatEnd>(node.op);
+    const bool is_opaque = (reads_weights(graph, node) && !is_table) || std::holds_alternative<RepeatEnd>(node.op) ||
+                           std::holds_alternative<Choose>(node.op);
     for (const Value output : node.outputs) {
       const bool chooses = any_input(&Origin::follows_weights) && !kernels::is_float(graph[output].type);
       origins[index_of(output)] = {.node = &node,
@@ -64,9 +65,12 @@ std::set<Value> scores_behind(const std::vector<Origin>& origins, Value chosen) 
 
 }  // namespace
 
-std::vector<Judged> expose_judged_values(Graph& graph) {
-  const std::vector<Origin> origins = find_origins(graph);
+std::vector<Judged> expose_judged_values(Graph& graph, const Signature& signature) {
+  std::vector<Origin> origins = find_origins(graph);
   const std::vector<Port> own = graph.outputs;
+  for (const StatePair& state : signature.states) {
+    if (state.kept) origins[index_of(own[state.output].value)] = {};  // It shows in the other outputs.
+  }
   std::vector<Judged> judged;
   std::set<Value> covered;
   for (std::size_t output = 0; output < own.size(); ++output) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/cook/graph/graph.hpp"
+#include "engine/cook/signature.hpp"
 
 namespace jink::cook {
 
@@ -15,6 +16,6 @@ struct Judged {
 
 // Most outputs stand for themselves. One that follows from a choice, such as the best action, changes completely or
 // not at all, so the scores behind the choice stand for it. Those are added at the end of the graph's outputs.
-std::vector<Judged> expose_judged_values(graph::Graph& graph);
+std::vector<Judged> expose_judged_values(graph::Graph& graph, const Signature& signature);
 
 }  // namespace jink::cook

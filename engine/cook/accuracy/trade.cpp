@@ -18,7 +18,7 @@ using optimize::Layer;
 std::size_t affordable_rows(const IntegerLayers& layers) {
   constexpr double most_cycles = 2e8;
   double cycles = 1;
-  for (const Layer& layer : layers.layers()) cycles += layer.cycles_in(optimize::Precision::f32).value();
+  for (const Layer& layer : layers.layers()) cycles += layer.cycles_in(optimize::LayerPrecision::f32).value();
   return static_cast<std::size_t>(std::clamp(most_cycles / cycles, 2.0, 1024.0));
 }
 
@@ -66,9 +66,10 @@ std::vector<Episode> evenly_spaced(const std::vector<Episode>& episodes, std::si
 // The precision that was asked for, wherever a layer has that form.
 Precisions precisions_as_asked(std::span<const Layer> layers, Precision asked) {
   const auto wanted =
-      asked == Precision::automatic ? optimize::Precision::f32 : static_cast<optimize::Precision>(asked);
+      asked == Precision::automatic ? optimize::LayerPrecision::f32 : static_cast<optimize::LayerPrecision>(asked);
   Precisions precisions;
-  for (const Layer& layer : layers) precisions.push_back(layer.cycles_in(wanted) ? wanted : optimize::Precision::f32);
+  for (const Layer& layer : layers)
+    precisions.push_back(layer.cycles_in(wanted) ? wanted : optimize::LayerPrecision::f32);
   return precisions;
 }
 
@@ -128,7 +129,7 @@ Graph trade_accuracy(Graph graph, const Signature& signature, const Options& opt
                      const optimize::Options& optimizer, Report& report) {
   if (options.weights == Weights::f32 && options.precision == Precision::f32) return graph;
   const bool measures = has_samples(signature, options, report);
-  const std::vector<Judged> judged = measures ? expose_judged_values(graph) : std::vector<Judged>{};
+  const std::vector<Judged> judged = measures ? expose_judged_values(graph, signature) : std::vector<Judged>{};
   const Graph exact = measures ? graph : Graph{};
   if (options.weights != Weights::f32) {
     constexpr std::array formats = {optimize::WeightFormat::f16, optimize::WeightFormat::int8,

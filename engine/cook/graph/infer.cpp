@@ -177,8 +177,8 @@ Outputs outputs_of(const Dequantize&, Arguments inputs) {
 }
 
 Outputs outputs_of(const Expression& op, Arguments inputs) {
-  const auto operands = std::ssize(op.results) + std::ranges::count_if(inputs, [](const ValueInfo* input) {
-                          return !input->constant || input->constant->count() != 1;
+  const auto operands = std::ssize(op.results) + std::ranges::count_if(inputs, [&](const ValueInfo* input) {
+                          return op.of_integers || !input->constant || input->constant->count() != 1;
                         });
   if (inputs.empty() || op.results.empty() || std::ssize(inputs) > Expression::max_inputs ||
       std::ssize(op.terms) > Expression::max_terms || operands > kernels::max_operands) {
@@ -187,7 +187,7 @@ Outputs outputs_of(const Expression& op, Arguments inputs) {
   }
   auto known = std::ssize(inputs);
   for (const Expression::Term& term : op.terms) {
-    if (is_bitwise(term.function) || std::ranges::min(term.arguments) < 0 ||
+    if ((is_bitwise(term.function) && !op.of_integers) || std::ranges::min(term.arguments) < 0 ||
         std::ranges::max(term.arguments) >= known) {
       fail(invalid, "an expression's {} is malformed", name_of(term.function));
     }

@@ -106,6 +106,7 @@ struct Expression {
 
   std::vector<Term> terms;
   std::vector<Result> results;
+  bool of_integers = false;  // Computes in i64 instead. Every input then counts as an operand.
   bool operator==(const Expression&) const = default;
 };
 

@@ -101,11 +101,11 @@ std::optional<Layer> as_layer(const Rewriter& graph, const Node& node) {
 }
 
 // Weights that are bytes already stay as they are.
-RoundedWeights round_layer(const Rewriter& graph, const Product& product, Precision precision) {
+RoundedWeights round_layer(const Rewriter& graph, const Product& product, LayerPrecision precision) {
   Tensor weights = by_output(product, *graph.find_constant(product.weights));
   if (product.scale) return {weights, graph.find_constant(*product.scale)->reshaped({weights.shape()[0]})};
   if (weights.type() != Type::f32) weights = Tensor::from_doubles(weights.shape(), weights.to_doubles(), Type::f32);
-  return precision == Precision::int16 ? round_to_shorts(weights) : round_to_bytes(weights, true);
+  return precision == LayerPrecision::int16 ? round_to_shorts(weights) : round_to_bytes(weights, true);
 }
 
 }  // namespace
@@ -130,12 +130,12 @@ IntegerLayers::IntegerLayers(Graph graph, const Limits& limits) : graph_(std::mo
   }
 }
 
-Graph IntegerLayers::with(std::span<const Precision> precisions) {
+Graph IntegerLayers::with(std::span<const LayerPrecision> precisions) {
   Rewriter rewriter(graph_, limits_);
   std::map<std::size_t, std::pair<Value, Value>> constants;  // By layer, so that shared weights stay shared.
   rewriter.sweep([&](Rewriter& graph, const Node& node) -> Rewrite {
     const auto found = node.outputs.empty() ? layer_of_.end() : layer_of_.find(node.outputs[0]);
-    if (found == layer_of_.end() || precisions[found->second] == Precision::f32) return {};
+    if (found == layer_of_.end() || precisions[found->second] == LayerPrecision::f32) return {};
     const std::size_t layer = found->second;
     const std::optional<Product> product = as_product(graph, node);
     if (!product) {

@@ -13,9 +13,9 @@
 
 namespace jink::optimize {
 
-enum class Precision : std::uint8_t { f32, int16, int8 };
+enum class LayerPrecision : std::uint8_t { f32, int16, int8 };
 
-constexpr const char* name_of(Precision precision) {
+constexpr const char* name_of(LayerPrecision precision) {
   constexpr const char* names[] = {"f32", "int16", "int8"};
   return names[static_cast<int>(precision)];
 }
@@ -30,7 +30,7 @@ struct Layer {
   // form.
   std::array<std::optional<double>, 3> cycles;
 
-  const std::optional<double>& cycles_in(Precision precision) const {
+  const std::optional<double>& cycles_in(LayerPrecision precision) const {
     return cycles[static_cast<std::size_t>(precision)];
   }
 };
@@ -44,14 +44,14 @@ class IntegerLayers {
   const std::vector<Layer>& layers() const { return layers_; }
 
   // The graph with a precision for each layer. It rounds a layer's weights only once, however often it is called.
-  Graph with(std::span<const Precision> precisions);
+  Graph with(std::span<const LayerPrecision> precisions);
 
  private:
   Graph graph_;
   Limits limits_;
   std::vector<Layer> layers_;
   std::map<Value, std::size_t> layer_of_;  // By a node's output.
-  std::map<std::pair<std::size_t, Precision>, RoundedWeights> rounded_;
+  std::map<std::pair<std::size_t, LayerPrecision>, RoundedWeights> rounded_;
 };
 
 }  // namespace jink::optimize

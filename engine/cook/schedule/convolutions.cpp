@@ -85,7 +85,8 @@ bool Scheduler::wants_channels_last(const Node& reader) const {
     return is_depthwise(*conv, reader) || shape[1].most() >= panel_width;
   if (const auto* bytes = std::get_if<IntegerProduct>(&reader.op))
     return !bytes->strides.empty() && shape[1].most() >= 4;
-  if (const auto* scaled = std::get_if<ScaledProduct>(&reader.op)) return !scaled->strides.empty() && shape[1].most() >= 4;
+  if (const auto* scaled = std::get_if<ScaledProduct>(&reader.op))
+    return !scaled->strides.empty() && shape[1].most() >= 4;
   const auto* pool = std::get_if<Pool>(&reader.op);
   return pool != nullptr && shape.size() > 2 && shape[1].most() >= 4 && pool->window[1] == 1 &&
          pool->strides.back() > 1;

@@ -50,8 +50,8 @@ Windows windows_of(const View& x, const Ints& strides, const Ints& dilations, co
   for (const std::int64_t axis : std::span(order).first(order.size() - 1)) {
     const bool slides = !strides.empty() && axis >= 2;
     const auto index = static_cast<std::size_t>(axis);
-    input.append(y[index], x.stride(axis) * (y[index] == 1 ? 0 : (slides ? strides[index - 2] : 1)));
-    if (slides) taps.append(weights[index], x.stride(axis) * (weights[index] == 1 ? 0 : dilations[index - 2]));
+    input.append(y[index], x.stride(axis) * (slides ? strides[index - 2] : 1));
+    if (slides) taps.append(weights[index], x.stride(axis) * dilations[index - 2]);
   }
   Order weight_order = taps.order();
   std::erase(weight_order, 0);
@@ -71,11 +71,29 @@ std::int64_t in_whole_words(std::int64_t count, Type type) {
   return (count + per_word - 1) / per_word * per_word;
 }
 
+// The view with its last run extended to whole words, which tiles read fastest. The weights there are zeros.
+View ending_in_words(View view) {
+  view.shape.back() = in_whole_words(view.shape.back(), view.type);
+  view.strides.back() = 1;
+  return view;
+}
+
+// Whether a view is known to end within its buffer in the arena.
+bool stays_within(const View& view, const Buffer& buffer) {
+  Extent last = view.offset;
+  for (std::size_t axis = 0; axis < view.rank(); ++axis) {
+    if (view.strides[axis].least() < 0) return false;
+    last += (view.shape[axis] - 1) * view.strides[axis];
+  }
+  return buffer.space == Space::arena && view.iteration_stride == 0 && always_less(last, buffer.count);
+}
+
 QuantizeParameters rounding_for(const ScaledProduct& op, Type weights) {
   return {.rounding = weights == Type::i16 ? Rounding::shorts : Rounding::bytes, .levels = op.levels};
 }
 
-// Room for `lines` [M..., K] as whole numbers. The last word of a line may be read whole, as its weights are zeros.
+// Room for the next step to write `lines` [M..., K] as whole numbers. The last word of a line may be read whole, as its
+// weights are zeros.
 QuantizedViews allocate_quantized(Draft& draft, const Shape& lines, Rounding rounding) {
   const Type type = kernels::quantized_type(rounding);
   const auto last = static_cast<std::int64_t>(lines.size()) - 1;
@@ -83,7 +101,8 @@ QuantizedViews allocate_quantized(Draft& draft, const Shape& lines, Rounding rou
   padded.back() = in_whole_words(lines.back(), type);
   grids.back() = 2;
   return {.values = draft.allocate(type, padded, natural_order(lines.size())).slice(last, 0, lines.back()),
-          .grids = draft.allocate(Type::i32, grids, natural_order(lines.size()))};
+          .grids = draft.allocate(Type::i32, grids, natural_order(lines.size())),
+          .step = draft.steps.size()};
 }
 
 QuantizedViews quantize_lines(Draft& draft, const View& lines, const QuantizeParameters& parameters) {
@@ -106,7 +125,7 @@ QuantizedViews quantize_in_parts(Draft& draft, View x, bool has_parts, const Qua
   const std::size_t buffer = draft.allocate(type, {element_count(x.shape) + linalg::word_bytes}, {0}).buffer;
   const View grids = draft.allocate(Type::i32, {lines[0], 2}, {0, 1});
   draft.emit(parameters, 2, {View::dense(buffer, type, lines, {0, 1}), grids, *floats});
-  return {.values = View::dense(buffer, type, x.shape, order), .grids = grids};
+  return {.values = View::dense(buffer, type, x.shape, order), .grids = grids, .step = draft.steps.size() - 1};
 }
 
 // Minus the sum of each output's weights.
@@ -168,12 +187,14 @@ View Scheduler::residual_of(const Node& node, const Order& order) {
   return contiguous(view(node.inputs.back()), order.back(), order).broadcast(graph_[node.outputs[0]].shape).pick(order);
 }
 
-// What the node's input was quantized to in the same way before, if that step has run whenever the node does.
-QuantizedViews& Scheduler::known_quantized(const Node& node, Ints way) {
-  const auto& readers = placement_.readers(node.inputs[0]);
-  const bool is_beside_producer = std::ranges::count(readers, &node, &Placement::Read::node) > 0;
-  way.push_back(is_beside_producer ? -1 : static_cast<std::int64_t>(node.outputs[0]));
-  return quantized_[{node.inputs[0], std::move(way)}];
+// What a value was quantized to in the same way before, unless that was in a loop or a branch that has ended since.
+// Otherwise empty views, to be filled.
+QuantizedViews& Scheduler::known_quantized(Value value, Ints way) {
+  QuantizedViews& known = quantized_[{value, std::move(way)}];
+  for (std::size_t step = 0; known.values.rank() > 0 && step < known.step; ++step) {
+    if (step + draft_.steps[step].region_steps() >= known.step) known = {};
+  }
+  return known;
 }
 
 void Scheduler::emit(const IntegerProduct& op, const Node& node) {
@@ -183,7 +204,9 @@ void Scheduler::emit(const IntegerProduct& op, const Node& node) {
   if (wants_channels_last(node)) x = contiguous(x, order.back(), order);
   const Windows windows = windows_of(x, op.strides, op.dilations, graph_[node.inputs[1]].shape, shape);
   const View weights = word_panels(node.inputs[1], windows.weight_order, windows.input.shape.back());
-  std::vector<View> operands{place_channels_last(node.outputs[0], order).pick(order), windows.input, weights};
+  const View words = ending_in_words(windows.input);
+  std::vector<View> operands{place_channels_last(node.outputs[0], order).pick(order),
+                             stays_within(words, draft_.buffers[words.buffer]) ? words : windows.input, weights};
   for (const Value per_column : std::span(node.inputs).subspan(2)) operands.push_back(by_column(per_column));
   kernels::IntegerMatMulParameters parameters{.low = op.low, .high = op.high, .zero = op.zero};
   if (kernels::are_paired(draft_.buffers[weights.buffer].blob.data.bytes())) parameters.paired.push_back(true);
@@ -201,7 +224,7 @@ QuantizedViews Scheduler::quantized_windows(const ScaledProduct& op, const Node&
   };
   const Ints way{static_cast<int>(op.span), op.levels};
   if (op.span == Span::position && op.strides.empty()) {
-    QuantizedViews& known = known_quantized(node, way);
+    QuantizedViews& known = known_quantized(node.inputs[0], way);
     if (known.values.rank() == 0) known = quantize_lines(draft_, input(), rounding);
     weight_order = {0, 1};
     return known;
@@ -217,7 +240,7 @@ QuantizedViews Scheduler::quantized_windows(const ScaledProduct& op, const Node&
     return quantize_lines(draft_, windows.input, rounding);
   }
 
-  QuantizedViews& known = known_quantized(node, way);
+  QuantizedViews& known = known_quantized(node.inputs[0], way);
   if (known.values.rank() == 0) known = quantize_in_parts(draft_, input(), op.span == Span::image, rounding);
   const Windows windows = windows_of(known.values, op.strides, op.dilations, weights, shape);
   weight_order = windows.weight_order;
@@ -236,7 +259,7 @@ void Scheduler::quantize_for_reader(const Node& node, std::vector<View>& outputs
     const auto* next = std::get_if<ScaledProduct>(&read.node->op);
     if (next == nullptr || read.input != 0 || next->span != Span::position || !next->strides.empty()) continue;
     parameters = rounding_for(*next, graph_[read.node->inputs[1]].type);
-    QuantizedViews& known = known_quantized(*read.node, {static_cast<int>(next->span), next->levels});
+    QuantizedViews& known = known_quantized(node.outputs[0], {static_cast<int>(next->span), next->levels});
     known = allocate_quantized(draft_, outputs[0].shape, parameters.rounding);
     outputs.insert(outputs.end(), {known.values, known.grids});
     return;
@@ -249,7 +272,7 @@ void Scheduler::emit(const ScaledProduct& op, const Node& node) {
   Order weight_order;
   QuantizedViews x = quantized_windows(op, node, weight_order);
   const View weights = word_panels(node.inputs[1], weight_order, x.values.shape.back());
-  x.values.shape.back() = in_whole_words(x.values.shape.back(), x.values.type);
+  x.values = ending_in_words(x.values);
 
   kernels::ScaledMatMulParameters parameters{
       .factors = linalg::Factors::shorts, .has_residual = op.residual, .activation = op.activation};
@@ -289,7 +312,7 @@ void Scheduler::emit(const BlockProduct& op, const Node& node) {
     split.back() = blocks.blocks;
     split.push_back(blocks.block_size);
     grids.back() = 2 * blocks.blocks;
-    QuantizedViews& known = known_quantized(node, {blocks.block_size});
+    QuantizedViews& known = known_quantized(node.inputs[0], {blocks.block_size});
     if (known.values.rank() == 0) {
       known = quantize_lines(draft_, x.values.reshape(split).value(),
                              {.rounding = Rounding::signed_bytes, .levels = INT8_MAX});

@@ -35,6 +35,7 @@ struct Product {
 struct QuantizedViews {
   View values;
   View grids;
+  std::size_t step = 0;  // Its index.
 };
 
 class Scheduler {
@@ -61,7 +62,7 @@ class Scheduler {
   void emit(const Quantize& op, const Node& node);
   void emit(const Dequantize& op, const Node& node);
   void emit(const Expression& op, const Node& node) {
-    emit_expression(op, kernels::Domain::f32, node.inputs, node.outputs);
+    emit_expression(op, op.of_integers ? kernels::Domain::i64 : kernels::Domain::f32, node.inputs, node.outputs);
   }
   void emit(const Random& op, const Node& node);
   void emit_expression(const Expression& op, kernels::Domain domain, const Values& inputs, const Values& outputs);
@@ -94,7 +95,7 @@ class Scheduler {
   void emit(const ScaledProduct& op, const Node& node);
   void emit(const BlockProduct& op, const Node& node);
   QuantizedViews quantized_windows(const ScaledProduct& op, const Node& node, Order& weight_order);
-  QuantizedViews& known_quantized(const Node& node, Ints way);
+  QuantizedViews& known_quantized(Value value, Ints way);
   void quantize_for_reader(const Node& node, std::vector<View>& outputs, kernels::QuantizeParameters& parameters);
   View word_panels(Value value, const Order& order, std::int64_t depth);
   View by_column(Value value);

@@ -79,7 +79,8 @@ Results gather_block_quantized(Call& call) {
   const std::int64_t block = checked_size(call.integer("block_size", 128), "block_size");
   const Operand real = dequantize_blocks(table, table.values.axis(call.integer("quantize_axis", 1)), block);
   const std::int64_t axis = call.integer("gather_axis", 0);
-  return declared(real.gather(call.input(1), axis), element_of(table.scale));
+  const Operand indices = call.operand(call.builder().checked_indices(call.input(1), real.extent(axis)));
+  return declared(real.gather(indices, axis), element_of(table.scale));
 }
 
 constexpr Operator block_weights_table[] = {

@@ -28,6 +28,40 @@ std::pair<float, float> range_of(Type type) {
   return type == Type::i8 || type == Type::i16 ? std::pair(-count / 2, count / 2 - 1) : std::pair(0.0F, count - 1);
 }
 
+// Arithmetic on integers that i64 holds, and casts between them.
+bool takes_integers(const Graph& graph, const Node& node) {
+  const auto fits_i64 = [&](Value value) { return is_integer(graph[value].type) && graph[value].type != Type::u64; };
+  if (std::holds_alternative<Cast>(node.op)) return fits_i64(node.inputs[0]) && fits_i64(node.outputs[0]);
+  const auto* op = std::get_if<Elementwise>(&node.op);
+  return op && fits_i64(node.inputs.back()) &&
+         !(fits_f32(graph[node.inputs.back()].type) && only_chooses(op->function));
+}
+
+// A narrower integer wraps only as it is written, so in i64 its high bits may be wrong. Whether no node needs those.
+bool may_wrap_late(const Graph& graph, std::span<const std::size_t> members) {
+  Values unwrapped;
+  for (const std::size_t member : members) {
+    const Node& node = graph.nodes[member];
+    const Type from = graph[node.inputs.back()].type, to = graph[node.outputs[0]].type;
+    const auto* op = std::get_if<Elementwise>(&node.op);
+    const auto is_one_of = [&](std::initializer_list<Function> functions) {
+      return std::ranges::count(functions, op->function) > 0;
+    };
+    const bool widens = !op && size_of(to) > size_of(from);
+    const bool needs_low_bits_only =
+        op ? is_one_of({Function::add, Function::subtract, Function::multiply, Function::negate, Function::bit_and,
+                        Function::bit_or, Function::bit_xor})
+           : !widens;
+    const bool reads_unwrapped = std::ranges::find_first_of(node.inputs, unwrapped) != node.inputs.end();
+    if (reads_unwrapped && !needs_low_bits_only) return false;
+    const bool is_signed_result = to == Type::i16 || to == Type::i32;
+    const bool stays_in_range =
+        op ? only_chooses(op->function) || op->function == Function::shift_right : widens && is_signed_result;
+    if (to != Type::i64 && !stays_in_range) unwrapped.push_back(node.outputs[0]);
+  }
+  return true;
+}
+
 }  // namespace
 
 // Until the inputs are all known, an argument is a term's index, or the complement of an input's.
@@ -71,6 +105,7 @@ ExpressionWriter::ExpressionWriter(Graph& graph) : graph_(graph), uses_(graph.va
 bool ExpressionWriter::can_hold(const Node& node) const {
   const auto is_constant = [&](Value value) { return graph_[value].constant.has_value(); };
   if (!is_pointwise(node.op) || std::ranges::all_of(node.inputs, is_constant)) return false;
+  if (takes_integers(graph_, node)) return true;
   const Type from = graph_[node.inputs.back()].type;
   const Type to = graph_[node.outputs[0]].type;
   if (const auto* op = std::get_if<Elementwise>(&node.op)) {
@@ -112,14 +147,17 @@ int ExpressionWriter::write_node(Draft& draft, const Node& node) {
 
 std::optional<Node> ExpressionWriter::write(std::span<const std::size_t> members, const Shape& shape) {
   if (std::ssize(members) > Expression::max_terms) return {};
+  const auto is_on_integers = [&](std::size_t member) { return takes_integers(graph_, graph_.nodes[member]); };
+  const bool of_integers = std::ranges::any_of(members, is_on_integers);
+  if (of_integers && (!std::ranges::all_of(members, is_on_integers) || !may_wrap_late(graph_, members))) return {};
   Draft draft;
   for (std::size_t member : members) {
     const Node& node = graph_.nodes[member];
     const int argument = write_node(draft, node);
-    draft.made.push_back({node.outputs[0], argument, 0, !casts_on_write(graph_, node)});
+    draft.made.push_back({node.outputs[0], argument, 0, of_integers || !casts_on_write(graph_, node)});
   }
 
-  Expression expression;
+  Expression expression{.of_integers = of_integers};
   Values outputs;
   for (const Draft::Known& known : draft.made) {
     if (known.reads == uses_[index_of(known.value)]) continue;
@@ -131,7 +169,9 @@ std::optional<Node> ExpressionWriter::write(std::span<const std::size_t> members
     outputs.push_back(known.value);
   }
 
-  const auto is_operand = [&](Value input) { return !graph_[input].constant || graph_[input].constant->count() > 1; };
+  const auto is_operand = [&](Value input) {
+    return of_integers || !graph_[input].constant || graph_[input].constant->count() > 1;
+  };
   const auto operands = std::ssize(outputs) + std::ranges::count_if(draft.inputs, is_operand);
   if (draft.has_failed || operands > kernels::max_operands || std::ssize(draft.terms) > Expression::max_terms ||
       std::ssize(draft.inputs) > Expression::max_inputs) {
@@ -147,6 +187,7 @@ std::optional<Node> ExpressionWriter::write(std::span<const std::size_t> members
 }
 
 void contract(Expression& expression, int inputs) {
+  if (expression.of_integers) return;
   std::vector<Expression::Term>& terms = expression.terms;
   std::vector<int> reads(inputs + terms.size());
   for (const Expression::Term& term : terms) {

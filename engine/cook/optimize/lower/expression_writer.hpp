@@ -17,7 +17,7 @@ class ExpressionWriter {
   // Adds to the graph's values the numbers that expressions need.
   explicit ExpressionWriter(Graph& graph);
 
-  // Whether f32 arithmetic gives exactly what the node does.
+  // Whether f32 arithmetic, or else i64, gives exactly what the node does.
   bool can_hold(const Node& node) const;
 
   // The nodes with these ascending indices, as one of the given shape. Each value that is read elsewhere is a result.
