@@ -394,8 +394,9 @@ struct MatMul {
     const std::int64_t units = units_per_product(cut, rows) * product_count(rows);
     const bool countable = units < std::int64_t{1} << 31;
     const bool is_plain_row = rows == 1 && !has(scale) && (method == Method::tiles || method == Method::dots);
-    return {is_dense ? (is_plain_row ? run_one_row : run_dense) : (countable ? run : run_whole), std::bit_cast<std::uint32_t>(cut),
-            countable ? static_cast<std::uint32_t>(units) : 1, cycles * static_cast<float>(product_count(rows))};
+    return {is_dense ? (is_plain_row ? run_one_row : run_dense) : (countable ? run : run_whole),
+            std::bit_cast<std::uint32_t>(cut), countable ? static_cast<std::uint32_t>(units) : 1,
+            cycles * static_cast<float>(product_count(rows))};
   }
 
   std::uint64_t operations() const {

@@ -36,7 +36,8 @@ struct Recurrent {
              .inputs_step_stride = axes(inputs)[1].stride};
     for (int gate = 0; gate < gates; ++gate) {
       shape.gate_columns[gate] = parameters.gate_columns[gate];
-      if (shape.gate_columns[gate] < 0 || shape.gate_columns[gate] > columns - shape.padded_units) return wrong_parameter;
+      if (shape.gate_columns[gate] < 0 || shape.gate_columns[gate] > columns - shape.padded_units)
+        return wrong_parameter;
     }
 
     const Loops loops(spec.operands.first(3), 0, 1);

@@ -11,7 +11,9 @@ namespace {
 
 using linalg::Tile;
 
-float tile_cycles(const Tile& tile, int depth) { return tile.cycles_per_k * static_cast<float>(depth) + tile.fixed_cycles; }
+float tile_cycles(const Tile& tile, int depth) {
+  return tile.cycles_per_k * static_cast<float>(depth) + tile.fixed_cycles;
+}
 
 }  // namespace
 
@@ -30,7 +32,8 @@ float product_cycles(const linalg::Isa& isa, const Tile& tile, const ProductShap
 }
 
 float dots_cycles(const linalg::Isa& isa, const ProductShape& shape, int columns) {
-  const float per_vector = isa.id == linalg::IsaId::portable ? linalg::model_core::emulated_fma_cycles : 2 / linalg::model_core::loads_per_cycle;
+  const float per_vector = isa.id == linalg::IsaId::portable ? linalg::model_core::emulated_fma_cycles
+                                                             : 2 / linalg::model_core::loads_per_cycle;
   return static_cast<float>(shape.rows * columns) *
          (8 + per_vector * static_cast<float>(shape.depth) / static_cast<float>(isa.width));
 }
@@ -50,8 +53,8 @@ const Tile& choose_tile(const linalg::Isa& isa, const ProductShape& shape) {
 }
 
 Cut cut_product(const linalg::Isa& isa, const Tile& tile, const ProductShape& shape) {
-  const int tiles = std::clamp(static_cast<int>(2 * cycles_per_unit / tile_cycles(tile, shape.depth)), 1,
-                               max_block_rows / tile.rows);
+  const int tiles =
+      std::clamp(static_cast<int>(2 * cycles_per_unit / tile_cycles(tile, shape.depth)), 1, max_block_rows / tile.rows);
   constexpr std::int64_t most_cached_weights = 96 << 10;
   const std::int64_t columns = std::int64_t{shape.panels} * linalg::panel_width;
   return {tile.rows, tile.panels, static_cast<std::uint8_t>(tiles * tile.rows),

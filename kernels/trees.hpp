@@ -28,8 +28,8 @@ extern const Kernel trees_kernel;
 
 struct TreesParameters {
   static constexpr Primitive primitive = Primitive::trees;
-  std::int32_t trees = 1;  // The first so many nodes are their roots.
-  std::int32_t depth = 0;  // The most branches on the way to any leaf.
+  std::int32_t trees = 1;                                // The first so many nodes are their roots.
+  std::int32_t depth = 0;                                // The most branches on the way to any leaf.
   linalg::Reduction reduction = linalg::Reduction::sum;  // Or min or max.
   void fields(auto& words) { words(trees, depth, reduction); }
 };

@@ -27,9 +27,12 @@ constexpr void estimate_cycles(Tile& tile, int vector_width, bool is_tuned) {
   const float vectors = columns / static_cast<float>(vector_width);
   const float fmas = (rows + widening_operations[type]) * vectors;
   // Prefetchers keep up better with a few panels than with many.
-  const float streaming = columns * weight_bytes[type] / model_core::second_level_bytes_per_cycle * (tile.panels > 4 ? 1.15F : 1);
-  const float busiest = is_tuned ? std::max({fmas / model_core::fmas_per_cycle, (rows + vectors) / model_core::loads_per_cycle, model_core::fma_latency, streaming})
-                                 : fmas * model_core::emulated_fma_cycles;
+  const float streaming =
+      columns * weight_bytes[type] / model_core::second_level_bytes_per_cycle * (tile.panels > 4 ? 1.15F : 1);
+  const float busiest =
+      is_tuned ? std::max({fmas / model_core::fmas_per_cycle, (rows + vectors) / model_core::loads_per_cycle,
+                           model_core::fma_latency, streaming})
+               : fmas * model_core::emulated_fma_cycles;
   tile.cycles_per_k = busiest + 0.03F * (rows + 2 * vectors);
   tile.fixed_cycles = model_core::call_cycles + rows * vectors;
 }

@@ -78,8 +78,8 @@ void measure(const Options& options) {
   if (options.length.values.empty()) fail("name a length and its values with --length");
   const ModelFile file(options.model, options.recipe);
   const Model model = file.load();
-  Table table({{options.length.name}, {"exact µs"}, {"same µs"}, {"over exact"}, {"changed µs"}, {"over same"},
-               {"µs a step"}});
+  Table table(
+      {{options.length.name}, {"exact µs"}, {"same µs"}, {"over exact"}, {"changed µs"}, {"over same"}, {"µs a step"}});
   for (const std::int64_t value : options.length.values) table.add(measure_at(options, model, value));
   print(table.text());
 }

@@ -79,7 +79,9 @@ def save_forest(random: np.random.Generator, path: Path) -> None:
     x = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["N", features])
     y = helper.make_tensor_value_info("y", TensorProto.FLOAT, ["N", 1])
     opsets = [helper.make_opsetid("", 13), helper.make_opsetid("ai.onnx.ml", 1)]
-    onnx.save(helper.make_model(helper.make_graph([node], path.stem, [x], [y]), ir_version=8, opset_imports=opsets), path)
+    onnx.save(
+        helper.make_model(helper.make_graph([node], path.stem, [x], [y]), ir_version=8, opset_imports=opsets), path
+    )
 
 
 def main(folder: Path) -> None:

@@ -27,7 +27,8 @@ JINK_INLINE void advance_units(const CellJob& job, float* next, const float* sta
   const auto from_input = [&](int gate) { return V::load(input + job.gate_columns[gate] + unit); };
   const auto opening = [&](int gate) { return maths::sigmoid(sums[gate] + from_input(gate)); };
   if constexpr (Kind == Cell::lstm) {
-    const V added = opening(lstm_gate::input) * maths::tanh(sums[lstm_gate::candidate] + from_input(lstm_gate::candidate));
+    const V added =
+        opening(lstm_gate::input) * maths::tanh(sums[lstm_gate::candidate] + from_input(lstm_gate::candidate));
     const V cell = fma(opening(lstm_gate::forget), V::load(state + job.padded_units + unit), added);
     cell.store(next + job.padded_units + unit);
     (opening(lstm_gate::output) * maths::tanh(cell)).store(next + unit);

@@ -21,7 +21,8 @@ V lane_by_lane(double (*function)(double, double), V a, V b) {
 // A `Map` from one that takes only whole vectors: the end of each line goes through a buffer. Untuned vectors use this,
 // so that each function is compiled once.
 template <class V>
-JINK_NOINLINE void map_with_buffered_ends(const Lines& out, const Lines& a, const Lines& b, const Lines& c, int lines, int count, Map whole_vectors) {
+JINK_NOINLINE void map_with_buffered_ends(const Lines& out, const Lines& a, const Lines& b, const Lines& c, int lines,
+                                          int count, Map whole_vectors) {
   const int lanes = count % V::width, done = count - lanes;
   whole_vectors(out, a, b, c, lines, done);
   for (std::ptrdiff_t line = 0; lanes > 0 && line < lines; ++line) {

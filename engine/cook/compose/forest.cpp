@@ -204,7 +204,8 @@ Operand apply_forest(const Forest& forest, const Operand& features, Reduction re
     return apply_forest(forest, features, Reduction::sum) / static_cast<double>(forest.roots.size());
   }
   check_forest(forest, features.extent(1));
-  const double no_vote = reduction == Reduction::sum ? 0 : (reduction == Reduction::min ? infinite_vote : -infinite_vote);
+  const double no_vote =
+      reduction == Reduction::sum ? 0 : (reduction == Reduction::min ? infinite_vote : -infinite_vote);
   const Operand totals = features.type() == Type::f64 ? add_trees<double>(forest, features, reduction, no_vote)
                                                       : add_trees<float>(forest, features, reduction, no_vote);
   return reduction == Reduction::sum ? totals : select(equal(totals, no_vote), 0, totals);

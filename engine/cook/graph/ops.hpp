@@ -379,9 +379,10 @@ struct Recurrent {
   bool operator==(const Recurrent&) const = default;
 };
 
-using Op = std::variant<Reshape, Transpose, Slice, Broadcast, Concat, Pad, Elementwise, Cast, Quantize, Dequantize,
-                        Expression, MatMul, Conv, Pool, Reduce, Softmax, Normalize, Accumulate, Resample, TopK, Gather,
-                        GatherElements, Scatter, Random, RepeatBegin, RepeatEnd, ValidIndices, Measure, Iota, NewLength,
-                        TruePositions, Suppress, Choose, Append, IntegerProduct, ScaledProduct, BlockProduct, Trees, Recurrent>;
+using Op =
+    std::variant<Reshape, Transpose, Slice, Broadcast, Concat, Pad, Elementwise, Cast, Quantize, Dequantize, Expression,
+                 MatMul, Conv, Pool, Reduce, Softmax, Normalize, Accumulate, Resample, TopK, Gather, GatherElements,
+                 Scatter, Random, RepeatBegin, RepeatEnd, ValidIndices, Measure, Iota, NewLength, TruePositions,
+                 Suppress, Choose, Append, IntegerProduct, ScaledProduct, BlockProduct, Trees, Recurrent>;
 
 }  // namespace jink::graph

@@ -1,5 +1,6 @@
 /* Cooking: from an ONNX or NNEF model to the bytes that jink_model_load takes. It is in the libraries jink::cook and
- * jink::cook_shared, for tools and editors. It follows the rules in jink/base.h. No exception leaves these functions, and any number of threads may cook at once.
+ * jink::cook_shared, for tools and editors. It follows the rules in jink/base.h. No exception leaves these functions,
+ * and any number of threads may cook at once.
  *
  *     jink_cooked* cooked;
  *     if (jink_cook_file("policy.onnx", NULL, &cooked, &error)) return fail(error.message);

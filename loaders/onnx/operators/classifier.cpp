@@ -48,11 +48,12 @@ Operand transform_scores(ScoreTransform transform, const Operand& scores) {
 }
 
 Operand post_transform(Call& call, const Operand& scores) {
-  const auto transform = call.choice<ScoreTransform>("post_transform", {{"NONE", ScoreTransform::none},
-                                                                        {"LOGISTIC", ScoreTransform::logistic},
-                                                                        {"SOFTMAX", ScoreTransform::softmax},
-                                                                        {"SOFTMAX_ZERO", ScoreTransform::softmax_of_nonzero},
-                                                                        {"PROBIT", ScoreTransform::probit}});
+  const auto transform =
+      call.choice<ScoreTransform>("post_transform", {{"NONE", ScoreTransform::none},
+                                                     {"LOGISTIC", ScoreTransform::logistic},
+                                                     {"SOFTMAX", ScoreTransform::softmax},
+                                                     {"SOFTMAX_ZERO", ScoreTransform::softmax_of_nonzero},
+                                                     {"PROBIT", ScoreTransform::probit}});
   return transform_scores(transform, scores);
 }
 

@@ -143,7 +143,8 @@ Results tree_ensemble_classifier(Call& call) {
   }
   if (has_one_score) forest.targets = 1;
   const Operand scores = with_base_values(call, apply_forest(forest, tree_features(call), Reduction::sum));
-  return has_one_score ? classify_by_one_score(call, scores, !has_negative_vote) : classify(call, scores.cast(Type::f32));
+  return has_one_score ? classify_by_one_score(call, scores, !has_negative_vote)
+                       : classify(call, scores.cast(Type::f32));
 }
 
 // The newer operator, which lists branches and leaves apart, and names them by their positions.
@@ -198,8 +199,8 @@ Meaning numbered_choice(Call& call, std::string_view name, std::int64_t usual, s
 }
 
 Results tree_ensemble(Call& call) {
-  const auto reduction = numbered_choice(call, "aggregate_function", 1,
-                                         {Reduction::mean, Reduction::sum, Reduction::min, Reduction::max});
+  const auto reduction =
+      numbered_choice(call, "aggregate_function", 1, {Reduction::mean, Reduction::sum, Reduction::min, Reduction::max});
   const auto transform = numbered_choice(call, "post_transform", 0,
                                          {ScoreTransform::none, ScoreTransform::softmax, ScoreTransform::logistic,
                                           ScoreTransform::softmax_of_nonzero, ScoreTransform::probit});

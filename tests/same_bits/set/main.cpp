@@ -51,7 +51,8 @@ int main(int argc, char** argv) try {
   if (argc != 2) throw std::runtime_error("expected one argument: the folder to write to");
   std::filesystem::create_directories(argv[1]);
   std::set<kernels::Primitive> used;
-  for (const auto recipes : {test::elementwise_recipes(), test::product_recipes(), test::axis_recipes(), test::model_recipes()}) {
+  for (const auto recipes :
+       {test::elementwise_recipes(), test::product_recipes(), test::axis_recipes(), test::model_recipes()}) {
     for (const test::Recipe& recipe : recipes) cook_recipe(recipe, argv[1], used);
   }
   require_every_primitive(used);

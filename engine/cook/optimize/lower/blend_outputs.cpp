@@ -106,8 +106,8 @@ Rewrite blend_output(Rewriter& graph, const Node& node) {
 
     const std::int64_t experts = graph.count(blend->shares);
     const bool is_depth_last = side == 0 || op->transposed;
-    Value weights = reshape(graph, blend->experts,
-                            is_depth_last ? Shape{experts, columns, depth} : Shape{experts, depth, columns});
+    Value weights =
+        reshape(graph, blend->experts, is_depth_last ? Shape{experts, columns, depth} : Shape{experts, depth, columns});
     if (is_depth_last) weights = transpose(graph, weights, {0, 2, 1});
     weights = reshape(graph, weights, {experts * depth, columns});
     if (!graph.find_constant(weights)) return {};

@@ -146,7 +146,8 @@ Tensor cell_weights(const Rewriter& graph, const CellMatch& match, std::int64_t 
     const Ints strides = dense_strides(graph.shape(product.weights));
     for (std::int64_t unit = 0; unit < units; ++unit) {
       const std::int64_t column = match.gates[gate].product_column + unit;
-      const std::int64_t first = unit / panel_outputs * (units + 1) * line + gate * panel_outputs + unit % panel_outputs;
+      const std::int64_t first =
+          unit / panel_outputs * (units + 1) * line + gate * panel_outputs + unit % panel_outputs;
       if (product.bias) packed.elements[first] = graph.find_constant(*product.bias)->floats()[column];
       for (std::int64_t k = 0; k < units; ++k) {
         packed.elements[first + (k + 1) * line] =
@@ -169,7 +170,8 @@ Value add_recurrent(Rewriter& graph, const Node& begin, const CellMatch& match, 
   Recurrent op{.cell = match.cell};
   for (int gate = 0; gate < gate_count(match.cell); ++gate) op.gate_columns.push_back(*match.gates[gate].input_column);
   Values initial;
-  for (const std::size_t index : match.carried) initial.push_back(with_more_columns(graph, begin.inputs[index], padding));
+  for (const std::size_t index : match.carried)
+    initial.push_back(with_more_columns(graph, begin.inputs[index], padding));
   const Value inputs = with_more_columns(graph, begin.inputs.back(), padding);
   const Value state = concat(graph, initial, 1);
   return graph.add(op, {inputs, state, graph.constant(cell_weights(graph, match, units))});

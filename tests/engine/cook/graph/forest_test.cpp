@@ -54,7 +54,7 @@ std::vector<double> run_forest(const Forest& forest, const graph::Tensor& x, gra
 }
 
 TEST_CASE("random forests decide exactly, with missing values, denormals and thresholds between floats") {
-  const std::vector<double> awkward{0,   -0.0, 1,    -1,       0.1,      0.1F,      -0.1,     -0.1F,     0x1p-149,
+  const std::vector<double> awkward{0,   -0.0, 1,     -1,        0.1,      0.1F,      -0.1,     -0.1F,     0x1p-149,
                                     NAN, 1e39, 1e-46, -0x1p-149, INFINITY, -INFINITY, 0x1p-126, 0x1.8p-149};
   std::mt19937 random(3);
   const auto below = [&](std::int64_t count) { return static_cast<std::int64_t>(random() % count); };

@@ -59,8 +59,12 @@ TEST_CASE("blend_outputs leaves one layer with constant weights") {
   const auto check = [&](const Operand& y) {
     CHECK(weight_shapes(lowered(s.done({y}))) == std::vector<Shape>{{4 * 20, 24}});
   };
-  const auto summed = [&] { return (shares.reshape({1, 4, 1, 1}) * constant({4, 24, 20})).reduce(Reduction::sum, {1}, false); };
-  SUBCASE("from a product") { check(matmul(input({1, 2, 20}), matmul(shares, constant({4, 480})).reshape({1, 20, 24}))); }
+  const auto summed = [&] {
+    return (shares.reshape({1, 4, 1, 1}) * constant({4, 24, 20})).reduce(Reduction::sum, {1}, false);
+  };
+  SUBCASE("from a product") {
+    check(matmul(input({1, 2, 20}), matmul(shares, constant({4, 480})).reshape({1, 20, 24})));
+  }
   SUBCASE("from a sum, transposed") { check(matmul(input({1, 1, 20}), summed().transpose({0, 2, 1}))); }
   SUBCASE("picked from a table") {
     const Operand best(s, s.top_k(shares, 1, 1).indices);
