@@ -384,7 +384,7 @@ struct MatMul {
     const ProductShape shape{weight_type, product_rows(rows), panels, depth * segment_count};
     const linalg::Tile& tile = choose_tile(*isa, shape);
     const bool is_dense = shared && groups.positions() == 1 && positions.positions() == 1 && rows <= max_block_rows;
-    Cut cut = cut_product(*isa, tile, shape);
+    Cut cut = cut_product(tile, shape);
     if (is_dense) cut.block_rows = max_block_rows;
 
     const float vectors = static_cast<float>(shape.rows) * static_cast<float>(columns) / static_cast<float>(isa->width);

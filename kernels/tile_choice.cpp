@@ -52,7 +52,7 @@ const Tile& choose_tile(const linalg::Isa& isa, const ProductShape& shape) {
   return *best;
 }
 
-Cut cut_product(const linalg::Isa& isa, const Tile& tile, const ProductShape& shape) {
+Cut cut_product(const Tile& tile, const ProductShape& shape) {
   const int tiles =
       std::clamp(static_cast<int>(2 * cycles_per_unit / tile_cycles(tile, shape.depth)), 1, max_block_rows / tile.rows);
   constexpr std::int64_t most_cached_weights = 96 << 10;

@@ -36,6 +36,6 @@ struct Cut {
   bool columns_outermost;  // Passes over the weights once, and over the input many times.
 };
 
-Cut cut_product(const linalg::Isa& isa, const linalg::Tile& tile, const ProductShape& shape);
+Cut cut_product(const linalg::Tile& tile, const ProductShape& shape);
 
 }  // namespace jink::kernels

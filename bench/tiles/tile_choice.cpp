@@ -63,7 +63,7 @@ class Layer {
   void set_weights(float value) const { weights_.fill(value); }
 
   double nanoseconds(const linalg::Tile& tile) const {
-    const Cut cut = cut_product(isa_, tile, product_);
+    const Cut cut = cut_product(tile, product_);
     const bool is_dense = product_.rows == call_.rows;
     const std::uint32_t units =
         is_dense ? static_cast<std::uint32_t>(linalg::divide_up<int>(product_.panels, tile.panels)) : ~0U;

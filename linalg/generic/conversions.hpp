@@ -174,7 +174,7 @@ class Quantizing {
     } else {
       Element lanes[width];
       Arch::store(lanes, rest);
-      std::memcpy(to, lanes, static_cast<std::size_t>(count) * sizeof(Element));
+      std::memcpy(to, lanes, static_cast<unsigned>(count) % width * sizeof(Element));
     }
     return Arch::add(sum, rest);
   }

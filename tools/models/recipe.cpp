@@ -199,7 +199,7 @@ bool Recipe::needs_source() const {
   return !shapes.empty() || !dims.empty() || stream || plain.bound != 0 || !frozen.empty() || !outputs.empty() ||
          !states.empty() || !noise.empty() || plain.weights != JINK_WEIGHTS_F32 ||
          plain.precision != JINK_PRECISION_F32 || plain.strip_names || plain.skip_optimizer || plain.skip_winograd ||
-         plain.skip_conventions;
+         plain.skip_conventions || plain.keep_state;
 }
 
 void define_precision_flags(Command command, jink_cook_options& options) {
@@ -229,6 +229,8 @@ void define_recipe_flags(Command command, Recipe& recipe) {
                  [&](const std::string& text) { recipe.outputs.push_back(text); });
   command.option("--state", "OUTPUT=INPUT", "Recurrent state: the output is the input's next value",
                  [&](const std::string& text) { recipe.states.push_back(split_assignment(text, "OUTPUT=INPUT")); });
+  command.flag("--keep-state", "Lay the pairs of --state out as rings, which are never shifted",
+               recipe.plain.keep_state);
   command.option("--noise", "INPUT", "An input that Jink can fill with standard normal noise",
                  [&](const std::string& text) { recipe.noise.push_back(text); });
   define_precision_flags(command, recipe.plain);

@@ -42,6 +42,7 @@ def cook(
     freeze: Mapping[str, ArrayLike] | None = None,
     outputs: Sequence[str] = (),
     state: Mapping[str, str] | None = None,
+    keep_state: bool = False,
     noise: Sequence[str] = (),
     weights: Literal["f32", "f16", "int8", "int4"] = "f32",
     precision: Literal["f32", "int16", "int8", "auto"] = "f32",
@@ -83,6 +84,7 @@ def cook(
     recipe.frozen = _tensors_of(freeze or {})
     recipe.outputs, recipe.noise = outputs, noise
     recipe.state = dict(state or {})
+    recipe.keep_state = keep_state
     recipe.weights = WEIGHTS.index(weights)
     recipe.precision = PRECISIONS.index(precision)
     recipe.max_error = max_error or 0

@@ -58,6 +58,16 @@ class Crowd:
         with self._lock:
             self._crowd.reset(agent)
 
+    def truncate_cache(self, agent: int, tokens: int) -> None:
+        """Cuts the agent's cache back to its first `tokens` tokens."""
+        with self._lock:
+            self._crowd.truncate_cache(agent, tokens)
+
+    def copy_state(self, source: int, target: int) -> None:
+        """Gives one agent the state of another, such as the cache of a shared prompt."""
+        with self._lock:
+            self._crowd.copy_state(source, target)
+
     def observe(self, agent: int, observations: Mapping[str, ArrayLike]) -> None:
         """Asks for the agent to be run. Each observation is one row, with or without its batch axis."""
         inputs = self._model.get_inputs()

@@ -39,6 +39,7 @@ struct Recipe {
   int precision = JINK_PRECISION_F32;
   double max_error = 0;
   bool measure_error = false;
+  bool keep_state = false;
   Tensors samples;
 
   std::string accuracy;  // What the cook reported.
@@ -112,6 +113,7 @@ Cooked cook_source(const Source& source, Recipe& recipe) {
       .stream = recipe.stream ? &stream : nullptr,
       .precision = jink_precision(recipe.precision),
       .measure_error = recipe.measure_error,
+      .keep_state = recipe.keep_state,
       .max_error = recipe.max_error,
       .samples = samples.data(),
       .sample_count = samples.size()};
@@ -158,6 +160,7 @@ void bind_cook(nb::module_& module) {
       .def_rw("precision", &Recipe::precision)
       .def_rw("max_error", &Recipe::max_error)
       .def_rw("measure_error", &Recipe::measure_error)
+      .def_rw("keep_state", &Recipe::keep_state)
       .def_rw("samples", &Recipe::samples)
       .def_ro("accuracy", &Recipe::accuracy)
       .def_rw("winograd", &Recipe::winograd)

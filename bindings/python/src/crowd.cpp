@@ -30,6 +30,9 @@ struct OwningCrowd {
     }
   }
 
+  void truncate_cache(Id id, std::size_t tokens) const { checked(jink_crowd_truncate_cache, crowd.get(), id, tokens); }
+  void copy_state(Id from, Id to) const { checked(jink_crowd_copy_state, crowd.get(), from, to); }
+
   std::vector<Id> ids() const {
     std::vector<Id> result(crowd.info().agents);
     crowd.list(result);
@@ -99,6 +102,8 @@ void bind_crowd(nb::module_& module) {
       .def("add", on_agent<jink_crowd_add>)
       .def("remove", on_agent<jink_crowd_remove>)
       .def("reset", &OwningCrowd::reset, nb::arg("agent").none())
+      .def("truncate_cache", &OwningCrowd::truncate_cache)
+      .def("copy_state", &OwningCrowd::copy_state)
       .def("ids", &OwningCrowd::ids)
       .def("observe", &OwningCrowd::observe)
       .def("failure", &OwningCrowd::failure)

@@ -159,6 +159,7 @@ Options from_c(const jink_cook_options& given) {
   if (const auto rows = items(given.plan_rows, given.plan_count, "plan_rows"); !rows.empty()) {
     options.plan_rows.assign(rows.begin(), rows.end());
   }
+  options.keep_state = given.keep_state;
   copy_sizes(given, options);
   copy_values(given, options);
   copy_precision(given, options);

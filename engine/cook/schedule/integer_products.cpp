@@ -164,7 +164,7 @@ View add_zero_points(Draft& draft, const Tensor& zeros) {
 View Scheduler::word_panels(Value value, const Order& order, std::int64_t depth) {
   Ints key = order;
   key.push_back(depth);
-  const auto [entry, is_new] = packed_.try_emplace({value, std::move(key)});
+  const auto [entry, is_new] = integer_panels_.try_emplace({value, std::move(key)});
   if (!is_new) return entry->second;
   const Tensor weights = rearranged(graph_[value].constant.value(), order);
   const std::int64_t outputs = weights.shape()[0];
@@ -298,7 +298,7 @@ void Scheduler::emit(const BlockProduct& op, const Node& node) {
                                         .outputs = stored.shape()[0],
                                         .blocks = stored.shape()[1],
                                         .block_size = stored.shape()[2]};
-  const auto [weights, is_new] = packed_.try_emplace({node.inputs[1], Ints{static_cast<int>(node.inputs[2])}});
+  const auto [weights, is_new] = integer_panels_.try_emplace({node.inputs[1], Ints{static_cast<int>(node.inputs[2])}});
   if (is_new) {
     weights->second = add_panels(draft_, blocks.outputs, kernels::block_panel_bytes(blocks.blocks, blocks.block_size),
                                  [&](std::byte* to, std::int64_t stride) { pack_blocks(to, stride, blocks); });

@@ -173,6 +173,7 @@ class Scheduler {
 
   // Packed constants, by their data and the extents and strides that it was read with.
   std::map<std::pair<const std::byte*, Ints>, View> packed_;
+  std::map<std::pair<Value, Ints>, View> integer_panels_;       // By value, and the way that it was packed.
   std::map<std::pair<Value, Ints>, QuantizedViews> quantized_;  // By value, and the way that it was quantized.
 };
 

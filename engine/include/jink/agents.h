@@ -73,6 +73,13 @@ JINK_API jink_status jink_crowd_remove(jink_crowd* crowd, uint64_t id, jink_erro
 JINK_API jink_status jink_crowd_reset(jink_crowd* crowd, uint64_t id, jink_error* error);
 JINK_API jink_status jink_crowd_reset_all(jink_crowd* crowd);
 
+/* Cuts the agent's cache back to its first `tokens` tokens. It must hold at least that many. */
+JINK_API jink_status jink_crowd_truncate_cache(jink_crowd* crowd, uint64_t id, size_t tokens, jink_error* error);
+
+/* Gives agent `to` the state of agent `from`, such as the cache of a shared prompt. It keeps its tick and actions.
+ * After either call, a request that the agent has made will be answered from the new state. */
+JINK_API jink_status jink_crowd_copy_state(jink_crowd* crowd, uint64_t from, uint64_t to, jink_error* error);
+
 /* Returns the number of agents, and writes their ids, ascending, if `ids` has room for them all. */
 JINK_API size_t jink_crowd_list(const jink_crowd* crowd, uint64_t* ids, size_t capacity);
 

@@ -45,6 +45,12 @@ class Crowd : public Handle<jink_crowd, jink_crowd_destroy> {
     return jink_crowd_reset(get(), id, error);
   }
   Status reset_all() { return jink_crowd_reset_all(get()); }
+  [[nodiscard]] Status truncate_cache(std::uint64_t id, std::size_t tokens, jink_error* error = nullptr) {
+    return jink_crowd_truncate_cache(get(), id, tokens, error);
+  }
+  [[nodiscard]] Status copy_state(std::uint64_t from, std::uint64_t to, jink_error* error = nullptr) {
+    return jink_crowd_copy_state(get(), from, to, error);
+  }
 
   template <class Range>
   std::size_t list(Range&& ids) const {

@@ -185,6 +185,9 @@ typedef struct jink_cook_options {
   /* Measures the error of `weights` and `precision` even without `max_error` and `samples`. */
   bool measure_error;
 
+  /* Makes `states` kept state, so that a history that the graph shifts becomes a ring. */
+  bool keep_state;
+
   /* The cook fails if an output is further than this from f32's, relative to its value plus the output's RMS. 0 for no
    * limit. */
   double max_error;

@@ -89,7 +89,6 @@ Results attention(Call& call) {
           stages[static_cast<std::size_t>(stage)]};
 }
 
-// Turns pairs of the first elements of each head. The cosines and sines are [batch, sequence, pairs].
 Operand rotate(Call& call, const Operand& cosines, const Operand& sines) {
   const Operand input = call.input(0);
   const std::int64_t pairs = cosines.extent(-1);
@@ -99,15 +98,7 @@ Operand rotate(Call& call, const Operand& cosines, const Operand& sines) {
   std::int64_t heads = call.integer("num_heads", 0);
   if (heads == 0) heads = input.extent(-1) / (2 * checked_size(pairs, "the width of the caches"));
   const Operand x = input.rank() == 3 ? split_heads(input, heads) : with_rank(input, 4, "the input");
-  const bool interleaved = call.flag("interleaved");
-  const Operand first = x.slice(3, 0, pairs, interleaved ? 2 : 1);
-  const Operand second = interleaved ? x.slice(3, 1, pairs, 2) : x.slice(3, pairs, pairs);
-  const Operand cosine = cosines.unsqueeze({-3});
-  const Operand sine = sines.unsqueeze({-3});
-  const Operands terms{first * cosine, second * sine, first * sine, second * cosine};
-  const Operand turned =
-      stack({terms[0] - terms[1], terms[2] + terms[3]}, interleaved ? 4 : 3).reshape_axes(3, 5, {2 * pairs});
-  const Operand y = concat({turned, x.slice(3, 2 * pairs, x.extent(3) - 2 * pairs)}, 3);
+  const Operand y = rotate_heads(x, cosines, sines, call.flag("interleaved"));
   return input.rank() == 3 ? merge_heads(y) : y;
 }
 
@@ -144,6 +135,18 @@ Operand split_heads(const Operand& x, std::int64_t heads) {
 }
 
 Operand merge_heads(const Operand& x) { return x.move_axis(1, 2).reshape_axes(2, 4, {x.extent(1) * x.extent(3)}); }
+
+Operand rotate_heads(const Operand& x, const Operand& cosines, const Operand& sines, bool interleaved) {
+  const std::int64_t pairs = cosines.extent(-1);
+  const Operand first = x.slice(3, 0, pairs, interleaved ? 2 : 1);
+  const Operand second = interleaved ? x.slice(3, 1, pairs, 2) : x.slice(3, pairs, pairs);
+  const Operand cosine = cosines.unsqueeze({-3});
+  const Operand sine = sines.unsqueeze({-3});
+  const Operands terms{first * cosine, second * sine, first * sine, second * cosine};
+  const Operand turned =
+      stack({terms[0] - terms[1], terms[2] + terms[3]}, interleaved ? 4 : 3).reshape_axes(3, 5, {2 * pairs});
+  return concat({turned, x.slice(3, 2 * pairs, x.extent(3) - 2 * pairs)}, 3);
+}
 
 Operand attention_scores(const Operand& queries, const Operand& keys, std::optional<float> scale) {
   const double factor = scale ? *scale : 1 / std::sqrt(static_cast<double>(queries.extent(3)));

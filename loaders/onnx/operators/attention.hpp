@@ -9,6 +9,9 @@ namespace jink::onnx {
 Operand split_heads(const Operand& x, std::int64_t heads);
 Operand merge_heads(const Operand& x);
 
+// Turns pairs of the first elements of each head. The cosines and sines are [batch, sequence, pairs].
+Operand rotate_heads(const Operand& x, const Operand& cosines, const Operand& sines, bool interleaved);
+
 // [batch, query heads, queries, keys]. Consecutive query heads share a key head. The usual scale is 1 / sqrt(head
 // size).
 Operand attention_scores(const Operand& queries, const Operand& keys, std::optional<float> scale);

@@ -14,6 +14,7 @@ std::vector<const Operator*> sort_operators() {
       arithmetic_operators(),
       attention_operators(),
       bert_operators(),
+      grouped_query_operators(),
       constant_operators(),
       control_flow_operators(),
       convolution_operators(),

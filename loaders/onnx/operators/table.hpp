@@ -43,6 +43,7 @@ Family activation_operators();
 Family arithmetic_operators();
 Family attention_operators();
 Family bert_operators();
+Family grouped_query_operators();
 Family constant_operators();
 Family control_flow_operators();
 Family convolution_operators();

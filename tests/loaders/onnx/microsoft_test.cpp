@@ -30,7 +30,7 @@ const Tensors microsoft_inputs{
     {"image", noise({1, 2, 4, 4}, 4)}, {"grid", noise({1, 2, 2, 2}, 5)},   {"q", codes({1, 3, 4}, 6)},
     {"q2", codes({1, 3, 4}, 7)},       {"qrows", codes({3, 4}, 8)},        {"qimage", codes({1, 2, 4, 4}, 9)},
     {"wide", noise({1, 16}, 10)},      {"ids", int32s({1, 3}, {2, 0, 1})}, {"past", noise({2, 1, 2, 2, 2}, 11)},
-    {"gain", floats({}, {0.25})},
+    {"gain", floats({}, {0.25})},      {"cache", noise({1, 2, 2, 2}, 12)}, {"roomy", noise({1, 2, 6, 2}, 13)},
 };
 
 const Tensors microsoft_weights{
@@ -56,6 +56,10 @@ const Tensors microsoft_weights{
     {"z0", Tensor::scalar(Type::u8, 0)},
     {"positions", ints({0, 1, 2}).reshaped({1, 3})},
     {"first", ints({0})},
+    {"two", int32s({1}, {2})},
+    {"three", int32s({}, {3})},
+    {"four", int32s({1}, {4})},
+    {"five", int32s({}, {5})},
     {"second", ints({1})},
     {"spatial", ints({2, 3})},
     {"flags", Tensor::from_ints({4}, Ints{1, 0, 0, 1}, Type::boolean)},
@@ -105,6 +109,17 @@ std::vector<Equivalence> float_cases() {
        project + "k0 = Gather(past, first) v0 = Gather(past, second) pk = Squeeze(k0, first) pv = Squeeze(v0, first) " +
            attend + ", is_causal = 1>(a, k, v, _, pk, pv)"},
       {"MultiHeadAttention<mask_filter_value = -10000.0, num_heads = 2, scale = 0.0, unidirectional = 1>(x, other, x)",
+       attend + ", is_causal = 1>(x, other, x)"},
+      {"GroupQueryAttention<do_rotary = 1, kv_num_heads = 2, local_window_size = -1, num_heads = 2, qk_output = 0, "
+       "rotary_interleaved = 0, scale = 0.0, smooth_softmax = -1, softcap = 0.0>"
+       "(x, other, x, _, _, two, three, angles, angles)",
+       "a = RotaryEmbedding<num_heads = 2>(x, angles, angles, positions) "
+       "k = RotaryEmbedding<num_heads = 2>(other, angles, angles, positions) " +
+           attend + ", is_causal = 1>(a, k, x)"},
+      {"GroupQueryAttention<kv_num_heads = 2, num_heads = 2, softcap = 0.5>(x, other, x, cache, cache, four, five)",
+       attend + ", is_causal = 1, softcap = 0.5>(x, other, x, _, cache, cache)"},
+      // The prompt overwrites the start of a fixed cache.
+      {"GroupQueryAttention<kv_num_heads = 2, num_heads = 2>(x, other, x, roomy, roomy, two, three)",
        attend + ", is_causal = 1>(x, other, x)"},
   };
 }

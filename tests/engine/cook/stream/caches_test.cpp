@@ -1,4 +1,5 @@
 #include "engine/cook/compose/operand.hpp"
+#include "jink/agents.hpp"
 #include "tests/engine/cook/stream/session.hpp"
 #include "tests/support/errors.hpp"
 
@@ -64,6 +65,34 @@ TEST_CASE("a full cache changes nothing, and can be cut back") {
   CHECK(session.state == full);
   session.state[0] = 30;
   CHECK(session.run({tokens(11, 2)}).at(0) == first);
+}
+
+TEST_CASE("a crowd's agents share a prompt, and go back to it") {
+  Session alone(cook_decoder(attention(false), true));
+  const Tensor prompt = tokens(9, 1), word = tokens(1, 2);
+  alone.run({prompt});
+  const Tensor want = alone.run({word}).at(0);
+
+  Crowd crowd = Crowd::create(alone.model(), 2);
+  const auto say = [&](std::uint64_t id, const Tensor& x) {
+    REQUIRE(crowd.observe(id, 0, x.floats()) == JINK_OK);
+    REQUIRE(crowd.run() == JINK_OK);
+    std::vector<float> y(x.floats().size());
+    REQUIRE(crowd.read(id, 0, y) == JINK_OK);
+    return y;
+  };
+  for (const std::uint64_t id : {1U, 2U}) REQUIRE(crowd.add(id) == JINK_OK);
+  say(1, prompt);
+  REQUIRE(crowd.copy_state(1, 2) == JINK_OK);
+  CHECK(std::ranges::equal(say(2, word), want.floats()));
+  CHECK_FALSE(std::ranges::equal(say(2, tokens(1, 3)), want.floats()));
+  REQUIRE(crowd.truncate_cache(2, 9) == JINK_OK);
+  CHECK(std::ranges::equal(say(2, word), want.floats()));
+
+  jink_error error;
+  CHECK(crowd.truncate_cache(1, 10, &error) == JINK_ERROR_ARGUMENT);
+  CHECK(std::string(error.message) == "agent 1 has 9 tokens in its cache, fewer than 10");
+  CHECK(crowd.copy_state(3, 1) == JINK_ERROR_UNKNOWN_AGENT);
 }
 
 TEST_CASE("a state that changes size in another way is refused") {
