@@ -111,6 +111,7 @@ std::vector<Example> examples() {
       {Primitive::top_k, 2, {{{{200, 3}, {3, 1}}}, {{{200, 3}, {3, 1}}, Type::i64}, square}, {1}},
       {Primitive::accumulate, 1, {square, turned}, {0}},
       {Primitive::random, 1, {column}, {1, 5}},
+      {Primitive::range, 1, {{column.axes, Type::i64}}, {}},
       {Primitive::trees,
        2,
        {square, {square.axes, Type::u32}, turned, {{{90, 4}, {4, 1}}, Type::u32}, {{{30, 3}, {3, 1}}}},

@@ -1,4 +1,4 @@
-// The small models that run as one step.
+// Forests, recurrent cells and selections, which each run as one step.
 #include <array>
 
 #include "engine/cook/compose/forest.hpp"
@@ -44,7 +44,24 @@ void cells(Draft& draft) {
   }
 }
 
-constexpr std::array model_table = {Recipe{"forests", forests}, Recipe{"cells", cells}};
+void selections(Draft& draft) {
+  const graph::Value flags = draft.feed({3, 7}, graph::Type::boolean);
+  const graph::Values positions = draft.add(graph::TruePositions{}, {flags});
+  draft.keep(positions);
+  const graph::Extent found = draft.new_length(positions[1], "the count", 21);
+  draft.keep(iota(draft, found).reduce(graph::Reduction::sum, {0}));
+
+  const graph::Value boxes = draft.feed({1, 40, 4});
+  const graph::Value scores = draft.feed({1, 2, 40});
+  const graph::Value most = draft.constant(graph::Tensor::scalar(graph::Type::i64, 12));
+  const graph::Value overlap = draft.constant(graph::Tensor::scalar(graph::Type::f32, 0.25));
+  const graph::Value least_score = draft.constant(graph::Tensor::scalar(graph::Type::f32, -0.5));
+  for (const bool centered : {false, true}) {
+    draft.keep(draft.add(graph::Suppress{.most = 24, .centered = centered}, {boxes, scores, most, overlap, least_score}));
+  }
+}
+
+constexpr std::array model_table = {Recipe{"forests", forests}, Recipe{"cells", cells}, Recipe{"selections", selections}};
 
 }  // namespace
 

@@ -8,7 +8,7 @@
 #include <map>
 
 #include "engine/cook/graph/check.hpp"
-#include "engine/cook/graph/substitute.hpp"
+#include "engine/cook/graph/copier.hpp"
 #include "engine/cook/optimize/optimize.hpp"
 #include "engine/cook/optimize/views.hpp"
 #include "engine/cook/schedule/program.hpp"
