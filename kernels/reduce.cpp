@@ -41,8 +41,8 @@ struct Reduce {
     if (spec.operands.size() < 2) return 0;
     Loops::Loop inner;
     const std::int32_t listed = std::min(offsets_of(spec, inner).positions(), max_offsets);
-    // At a shorter length the innermost loop may be listed too.
-    return sizeof(std::int32_t) * static_cast<std::size_t>(inner.extent > 1 ? std::max(listed, most_listed) : listed);
+    // The room must also do at shorter lengths, where other loops may be listed.
+    return sizeof(std::int32_t) * static_cast<std::size_t>(std::max(listed, most_listed));
   }
 
   const char* prepare(const StepSpec& spec, const Parameters& parameters, const linalg::Isa& table) {

@@ -79,7 +79,7 @@ TEST_CASE("shapes, frozen inputs, state and inner outputs reach the cooked file"
       next = Add(x, memory)
       y = Mul(next, gain)
     })");
-  CHECK_HOLDS(folder.refuse("cook m.onnx"), "--shape");
+  CHECK_HOLDS(folder.refuse("cook m.onnx"), "cook m.onnx --dim b=");
   const std::string report = folder.succeed(
       "cook --shape x=N,2 --shape memory=n,2 --freeze gain=-3 --output y --output next --state next=memory m.onnx");
   CHECK_HOLDS(report, "state, from next");

@@ -16,9 +16,9 @@ std::vector<double> uniform_numbers(std::size_t count, unsigned seed, double siz
 }
 
 // An initializer in ONNX's text syntax.
-std::string square_weights(const std::string& name, unsigned seed) {
-  std::string text = "float[64, 64] " + name + " = {";
-  for (const double number : uniform_numbers(64 * 64, seed, 0.2)) text += std::to_string(number) + ',';
+std::string square_weights(const std::string& name, unsigned seed, std::size_t width = 64) {
+  std::string text = "float[" + std::to_string(width) + ", " + std::to_string(width) + "] " + name + " = {";
+  for (const double number : uniform_numbers(width * width, seed, 0.2)) text += std::to_string(number) + ',';
   text.back() = '}';
   return text;
 }
@@ -31,11 +31,11 @@ std::size_t count_of(const std::string& text, const std::string& part) {
 
 TEST_CASE("auto spends its budget where an error matters least, and keeps it on other inputs") {
   const Workspace folder;
-  folder.write_model("m.onnx", "g (float[N, 9, 64] x) => (float[N, 9, 64] y) <" + square_weights("a", 1) + ", " +
-                                   square_weights("b", 2) + R"(, float little = {0.001}> {
+  folder.write_model("m.onnx", "g (float[N, 9, 128] x) => (float[N, 9, 128] y) <" + square_weights("a", 1, 128) + ", " +
+                                   square_weights("b", 2, 128) + R"(, float little = {0.001}> {
     main = MatMul(x, a) bent = Tanh(x) side = MatMul(bent, b) flat = Tanh(side) small = Mul(flat, little)
     y = Add(main, small) })");
-  folder.write_arrays("seen.npz", {make_array("x", {4, 9, 64}, uniform_numbers(4 * 9 * 64, 3))});
+  folder.write_arrays("seen.npz", {make_array("x", {4, 9, 128}, uniform_numbers(4 * 9 * 128, 3))});
   const std::string command = "cook m.onnx --precision auto --input seen.npz --max-error ";
   const Exit mixed = folder.call(command + "0.005");
   CHECK_HOLDS(mixed.err, "choosing precisions");
@@ -52,8 +52,8 @@ TEST_CASE("auto spends its budget where an error matters least, and keeps it on 
   CHECK_HOLDS(folder.refuse("cook m.onnx --precision int8 --max-error 0.001"), "past --max-error");
   CHECK_HOLDS(folder.refuse("cook m.onnx --precision auto"), "--max-error 0.01");
   CHECK_HOLDS(folder.refuse("cook m.onnx --precision int16 --weights int4"), "16-bit weights");
-  folder.write_arrays("wrong.npz", {make_array("x", {4, 64}, uniform_numbers(4 * 64, 3))});
-  CHECK_HOLDS(folder.refuse("cook m.onnx --precision int8 --input wrong.npz"), "'x' has the shape [4, 64]");
+  folder.write_arrays("wrong.npz", {make_array("x", {4, 128}, uniform_numbers(4 * 128, 3))});
+  CHECK_HOLDS(folder.refuse("cook m.onnx --precision int8 --input wrong.npz"), "'x' has the shape [4, 128]");
 }
 
 TEST_CASE("a choice is judged by its scores, and state over many steps") {

@@ -164,7 +164,7 @@ std::vector<Equivalence> quantized_cases() {
        "s1)",
        "m = MatMul(wide, unpacked) y = Mul(m, s)"},
       {"GatherBlockQuantized<bits = 4, block_size = 16, gather_axis = 0, quantize_axis = 2>(nibbles, first, s111)",
-       "t = Transpose(unpacked) u = Unsqueeze(t, first) y = Mul(u, s111)"},
+       "a = Transpose(unpacked) u = Unsqueeze(a, first) y = Mul(u, s111)"},
       {"QAttention<do_rotary = 0, mask_filter_value = -10000.0, num_heads = 2, past_present_share_buffer = 0, scale = "
        "0.0, "
        "unidirectional = 0>(q, qw3, b3, s, s, _, z, z)",

@@ -128,11 +128,11 @@ def call(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return done
 
 
-def judge_draws(draw: Callable[[int], Array], chances: Array) -> str | None:
+def judge_draws(draw: Callable[[int], Array], chances: list[float]) -> str | None:
     """Over many seeds, each element must be 1 about as often as its chance says, and otherwise 0."""
     seeds = 64
     draws = [draw(seed).numbers() for seed in range(seeds)]
-    for index, (chance, *drawn) in enumerate(zip(chances.numbers(), *draws, strict=True)):
+    for index, (chance, *drawn) in enumerate(zip(chances, *draws, strict=True)):
         if set(drawn) - {0, 1} or abs(sum(drawn) - seeds * chance) > 4 * math.sqrt(seeds * chance * (1 - chance)) + 1:
             return f"element {index} has the chance {chance}, and its {seeds} draws add up to {sum(drawn)}"
     return None
@@ -165,8 +165,8 @@ def run_case(jink: Path, case: Path, exception: list[str], scratch: Path) -> tup
     match exception:
         case ["refused"]:
             return "failed", "it is listed as refused, and it runs"
-        case ["drawn"]:
-            problem = judge_draws(draw, next(iter(inputs.values())))
+        case ["drawn", *opposite]:
+            problem = judge_draws(draw, [1 - p if opposite else p for p in next(iter(inputs.values())).numbers()])
         case ["disputed", right]:
             found = checksum(list(got.values()))
             problem = None if abs(found - float(right)) < 1e-3 else f"its checksum is {found}, not {right}"

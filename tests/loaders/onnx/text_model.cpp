@@ -60,6 +60,18 @@ void add_weight(proto::GraphProto& graph, const std::string& name, const Tensor&
   add_entry("offset", std::to_string(model.external.at(name)));
 }
 
+// The text syntax has no NaN, so in the sets of a TreeEnsemble -0.0 stands for it.
+void spell_nans(proto::GraphProto& graph) {
+  for (proto::NodeProto& node : *graph.mutable_node()) {
+    for (proto::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.name() != "membership_values") continue;
+      for (float& number : *attribute.mutable_t()->mutable_float_data()) {
+        if (number == 0 && std::signbit(number)) number = NAN;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 cook::Bytes bytes_of(std::string text) {
@@ -69,8 +81,8 @@ cook::Bytes bytes_of(std::string text) {
 
 cook::Bytes serialize(const TextModel& model) {
   const std::string text = fmt::format(
-      R"(<ir_version: 8, opset_import: ["": {}, "com.microsoft": 1, "ai.onnx.ml": 3, "local": 1]> test (float x) => (float y) {{ {} }} {})",
-      model.opset, model.nodes, model.functions);
+      R"(<ir_version: 8, opset_import: ["": {}, "com.microsoft": 1, "ai.onnx.ml": {}, "local": 1]> test (float x) => (float y) {{ {} }} {})",
+      model.opset, model.ml_opset, model.nodes, model.functions);
   proto::ModelProto message;
   const auto status = proto::OnnxParser::Parse(message, text.c_str());
   REQUIRE_MESSAGE(status.IsOK(), status.ErrorMessage());
@@ -78,6 +90,7 @@ cook::Bytes serialize(const TextModel& model) {
   graph.clear_input();
   graph.clear_output();
   leave_out_blanks(graph);
+  spell_nans(graph);
   for (const auto& [name, tensor] : model.inputs) add_input(graph, name, tensor, model.open_batch);
   for (const auto& [name, tensor] : model.weights) add_weight(graph, name, tensor, model);
   for (const std::string& name : model.outputs) graph.add_output()->set_name(name);

@@ -25,6 +25,7 @@ struct TextModel {
   std::string functions;                // In the domain "local".
   bool open_batch = false;              // Leaves axis 0 of the inputs open.
   std::map<std::string, int> external;  // The weights that lie in "weights.bin", and at what offset.
+  int ml_opset = 3;
 };
 
 cook::Bytes bytes_of(std::string text);

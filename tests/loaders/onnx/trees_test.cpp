@@ -51,10 +51,11 @@ TEST_CASE("TreeEnsembleClassifier") {
 TEST_CASE("TreeEnsemble, with a set of categories") {
   const std::string node = R"(y = ai.onnx.ml.TreeEnsemble<n_targets = 2, tree_roots = [0],
       nodes_modes = uint8[2] {6, 1}, nodes_featureids = [0, 0], nodes_splits = float[2] {0.0, 3.0},
-      membership_values = float[3] {2.0, 5.0, nan}, nodes_trueleafs = [1, 1], nodes_truenodeids = [0, 1],
+      membership_values = float[3] {2.0, 5.0, -0.0}, nodes_trueleafs = [1, 1], nodes_truenodeids = [0, 1],
       nodes_falseleafs = [0, 1], nodes_falsenodeids = [1, 2], leaf_targetids = [0, 1, 1],
       leaf_weights = float[3] {1.0, 10.0, 100.0}>(x))";
-  check_model({17, node, {{"x", floats({4, 1}, {2, 5, 1, 3})}}}, {4, 2}, {1, 0, 1, 0, 0, 10, 0, 100});
+  check_model({.opset = 17, .nodes = node, .inputs = {{"x", floats({4, 1}, {2, 5, 1, 3})}}, .ml_opset = 5}, {4, 2},
+              {1, 0, 1, 0, 0, 10, 0, 100});
 }
 
 }  // namespace

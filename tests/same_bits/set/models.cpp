@@ -57,11 +57,13 @@ void selections(Draft& draft) {
   const graph::Value overlap = draft.constant(graph::Tensor::scalar(graph::Type::f32, 0.25));
   const graph::Value least_score = draft.constant(graph::Tensor::scalar(graph::Type::f32, -0.5));
   for (const bool centered : {false, true}) {
-    draft.keep(draft.add(graph::Suppress{.most = 24, .centered = centered}, {boxes, scores, most, overlap, least_score}));
+    draft.keep(
+        draft.add(graph::Suppress{.most = 24, .centered = centered}, {boxes, scores, most, overlap, least_score}));
   }
 }
 
-constexpr std::array model_table = {Recipe{"forests", forests}, Recipe{"cells", cells}, Recipe{"selections", selections}};
+constexpr std::array model_table = {Recipe{"forests", forests}, Recipe{"cells", cells},
+                                    Recipe{"selections", selections}};
 
 }  // namespace
 

@@ -101,6 +101,7 @@ Rewrite blend_output(Rewriter& graph, const Node& node) {
     const std::int64_t positions = graph.count(x) / depth, columns = graph.count(matrix) / depth;
     if (positions > (side == 1 ? most_blended_positions : 1) || positions * columns != element_count(result)) continue;
     if (result[result.size() - (side == 1 ? 1 : 2)] != columns) continue;
+    if (graph.find_constant(x)) continue;  // Then `matrix` is the data, and no blend of weights.
     const std::optional<Blend> blend = find_blend(graph, matrix);
     if (!blend || !is_harmless(graph)) continue;
 

@@ -3,6 +3,7 @@
 
 #include "engine/cook/import/import.hpp"
 #include "jink/jink.hpp"
+#include "tests/engine/cook/stream/session.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/sources.hpp"
 
@@ -133,7 +134,7 @@ TEST_CASE("Winograd's larger weights give way to an option, and to narrower weig
   constexpr double taps = 64 * 64 * 9;
   const auto bytes_per_tap = [](const cook::Options& options) {
     const Build convolution = [](Builder& b, const Values& in) {
-      const Value weights = b.constant(Tensor::from_floats({64, 64, 3, 3}, std::vector<float>(taps, 0.5F)));
+      const Value weights = b.constant(random_floats({64, 64, 3, 3}, 1));
       return std::vector<Port>{{"y", b.conv(in[0], weights, {}, {})}};
     };
     return static_cast<double>(cook_function({{"x", {1, 64, 8, 9}}}, convolution, options).data.size()) / taps;

@@ -84,7 +84,7 @@ TEST_CASE("wrong options are named") {
   CHECK_REFUSED(loaded.model.describe_step(0, 0, step, &error), argument, "rows");
   CHECK(jink_type_name(jink_type{12}) == nullptr);
   CHECK(jink_type_size(jink_type{-1}) == 0);
-  CHECK(jink_isa_name(jink_isa{5}) == nullptr);
+  CHECK(jink_isa_name(jink_isa{6}) == nullptr);
   CHECK(std::string(jink_status_text(jink_status{99})) == "unknown status");
 }
 
