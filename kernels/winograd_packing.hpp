@@ -27,8 +27,8 @@ inline std::vector<WinogradTaps> winograd_tap_factors(int size) {
 // [windows, 3, 3] -> [points, windows], for patches of `size` outputs a side.
 inline std::vector<float> weights_at_points(std::span<const float> taps, int size) {
   const std::vector<WinogradTaps> factors = winograd_tap_factors(size);
-  const auto combine = [](const WinogradTaps& by, const auto* taps) {
-    return by[0] * taps[0] + by[1] * taps[1] + by[2] * taps[2];
+  const auto combine = [](const WinogradTaps& by, const auto* three) {
+    return by[0] * three[0] + by[1] * three[1] + by[2] * three[2];
   };
   const std::size_t windows = taps.size() / 9;
   std::vector<float> points(windows * factors.size() * factors.size());
