@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(jink VERSION 0.1.0 DESCRIPTION "CPU inference for games and other real-time programs" LANGUAGES C CXX)
+project(jink VERSION 0.2.0 DESCRIPTION "CPU inference for games and other real-time programs" LANGUAGES C CXX)
 
 include(CMakeDependentOption)
 option(JINK_BUILD_COOK "Build jink::cook: the loaders and the optimizer" ON)

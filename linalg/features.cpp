@@ -75,7 +75,6 @@ Features read_features() {
   constexpr std::uint32_t xgetbv_and_avx = 3U << 27;
   constexpr std::uint64_t ymm_state = 0x06;
   constexpr std::uint64_t zmm_state = 0xE6;
-  constexpr std::uint32_t amd_signature = 0x444D4163;  // The end of "AuthenticAMD".
 
   const Leaf maker = read_leaf(0);
   const std::uint32_t basic = read_leaf(1).ecx;
@@ -87,8 +86,7 @@ Features read_features() {
           .avx2 = has(extended.ebx, 1U << 5),
           .avx512 = has(extended.ebx, 1U << 16) && has(saved, zmm_state),
           .vnni = has(extended.ecx, 1U << 11) && has(saved, zmm_state),
-          .dot_products = extended.eax >= 1 && has(read_leaf(7, 1).eax, 1U << 4),
-          .amd = maker.ecx == amd_signature};
+          .dot_products = extended.eax >= 1 && has(read_leaf(7, 1).eax, 1U << 4)};
 }
 
 std::array<char, 64> cpu_name() {

@@ -5,7 +5,7 @@
 
 namespace jink::linalg {
 
-// A feature counts only if the operating system also saves its registers. They are bits, so that an atomic word
+// A feature counts only if the operating system also saves its registers. They are bits, so that an atomic byte
 // holds them all.
 struct Features {
   bool fma : 1 = false;
@@ -15,7 +15,7 @@ struct Features {
   bool vnni : 1 = false;          // AVX-512's products of bytes.
   bool dot_products : 1 = false;  // The same on narrower vectors: AVX-VNNI, or NEON's.
   bool neon : 1 = false;
-  bool amd : 1 = false;
+  bool known : 1 = false;  // Tells a CPU with none of these from one that has not been asked.
 };
 
 Features read_features();

@@ -21,10 +21,20 @@ using graph::Fault;
 std::vector<std::uint32_t> checked_plan_rows(std::vector<std::uint32_t> rows) {
   std::ranges::sort(rows);
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-  if (rows.empty() || rows.size() > JINK_MAX_PLANS || rows.front() < 1 || rows.back() > JINK_MAX_PLAN_ROWS) {
+  if (!rows.empty() && (rows.size() > JINK_MAX_PLANS || rows.front() < 1 || rows.back() > JINK_MAX_PLAN_ROWS)) {
     fail(Fault::bad_option, "--batch takes 1 to {} sizes, each from 1 to {}", JINK_MAX_PLANS, JINK_MAX_PLAN_ROWS);
   }
   return rows;
+}
+
+// A crowd's batch reads the weights once for many rows, which pays while the rows' arenas stay in the cache. Its sizes
+// are whole numbers of every instruction set's tiles.
+std::vector<std::uint32_t> default_plan_rows(std::int64_t row_arena_bytes) {
+  constexpr std::int64_t cached_bytes = 384 << 10;
+  for (const std::uint32_t crowd_rows : {48, 24}) {
+    if (crowd_rows * row_arena_bytes <= cached_bytes) return {1, 2, 4, 8, crowd_rows};
+  }
+  return {1, 2, 4, 8};
 }
 
 // Each of the two lists of passes folds with a budget of its own. Winograd's patches would make a stream's bits depend
@@ -65,6 +75,7 @@ Result cook(std::unique_ptr<Source> source, const Options& options) {
     fail(graph::Limit::arena_bytes, "one row needs an arena of {} bytes, past the limit of {}", program.arena_bytes,
          options.limits.arena_bytes);
   }
+  if (signature.plan_rows.empty()) signature.plan_rows = default_plan_rows(program.arena_bytes);
   add_kept_ports(signature, kept, program);
   if (options.strip_names) {
     for (graph::Step& step : program.steps) step.name.clear();

@@ -36,7 +36,7 @@ struct Stream {
 };
 
 struct Options {
-  std::vector<std::uint32_t> plan_rows{1, 2, 4, 8};
+  std::vector<std::uint32_t> plan_rows;  // Empty for the default.
   std::map<std::string, std::vector<Size>> shapes;
   std::map<std::string, Range> dims;
   std::int64_t bound = 0;  // 0 for none.

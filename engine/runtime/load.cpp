@@ -227,6 +227,9 @@ jink_status build(const format::File& file, const linalg::Isa& isa, const jink_l
   if (const jink_status status = read_bindings(*model, error)) return status;
 
   plan::Totals totals;
+  constexpr float uncached_bytes_per_cycle = 16;
+  const std::size_t uncached_bytes = model->weights.size() - std::min(model->weights.size(), plan::cache_bytes);
+  model->catalog.weight_cycles = static_cast<float>(uncached_bytes) / uncached_bytes_per_cycle;
   const std::span<plan::ListedStep> steps = model->catalog.steps;
   if (const jink_status status = model->preparer.load(model->longest, arrays.records, steps, totals, error)) {
     return status;

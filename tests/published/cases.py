@@ -2,7 +2,9 @@
 """Download published models that have lengths, and make a case of each for check.py and bench/compare.
 
 A case is a folder with the unedited model.onnx, the flags for `cook` in case.json, inputs.npz, inputs_1.npz and so on,
-and ONNX Runtime's results for each in expected.npz, expected_1.npz... Needs: numpy onnxruntime huggingface_hub.
+and ONNX Runtime's results for each in expected.npz, expected_1.npz... Some of these models magnify rounding, so
+reordered.npz, reordered_1.npz... hold its results with its optimizer off, which show how far two right answers lie
+apart. Needs: numpy onnxruntime huggingface_hub.
 """
 
 import argparse
@@ -16,6 +18,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
+from speech import log_mel, spoken_sentence
 
 Arrays = dict[str, Any]
 
@@ -49,7 +52,7 @@ def kokoro_inputs(_: onnxruntime.InferenceSession) -> list[Arrays]:
     return [
         {
             "input_ids": np.pad(token_ids(count, 43, 70), ((0, 0), (1, 1))),
-            "style": normal(1, 256, scale=0.1),
+            "style": normal(1, 256, scale=0.03),
             "speed": np.ones(1, np.float32),
         }
         for count in (6, 40)
@@ -57,7 +60,7 @@ def kokoro_inputs(_: onnxruntime.InferenceSession) -> list[Arrays]:
 
 
 def whisper_encoder_inputs(_: onnxruntime.InferenceSession) -> list[Arrays]:
-    return [{"input_features": normal(1, 80, 3000, scale=0.5)}]
+    return [{"input_features": log_mel(spoken_sentence())}]
 
 
 def whisper_decoder_inputs(session: onnxruntime.InferenceSession) -> list[Arrays]:
@@ -86,7 +89,7 @@ class Case:
     make_inputs: Callable[[onnxruntime.InferenceSession], list[Arrays]]
     dims: tuple[str, ...]
     bound: int | None = None
-    tolerance: float = 1e-4
+    is_chaotic: bool = False  # One rounding changes its waveform, so only the spectrum can be compared.
 
 
 CASES = (
@@ -106,6 +109,7 @@ CASES = (
         kokoro_inputs,
         ("sequence_length=1..128",),
         bound=600,
+        is_chaotic=True,
     ),
     Case(
         "whisper_encoder",
@@ -138,11 +142,14 @@ def make_case(case: Case, folder: Path) -> None:
     options.log_severity_level = 3
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(str(model), options)
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    unoptimized = onnxruntime.InferenceSession(str(model), options)
     names = [output.name for output in session.get_outputs()]
     for number, inputs in enumerate(case.make_inputs(session)):
         suffix = f"_{number}.npz" if number else ".npz"
         np.savez(folder / f"inputs{suffix}", **inputs)
-        np.savez(folder / f"expected{suffix}", **dict(zip(names, session.run(names, inputs), strict=True)))
+        for stem, each in (("expected", session), ("reordered", unoptimized)):
+            np.savez(folder / f"{stem}{suffix}", **dict(zip(names, each.run(names, inputs), strict=True)))
 
 
 def describe(case: Case) -> str:
@@ -150,7 +157,7 @@ def describe(case: Case) -> str:
     description = {
         "model": "model.onnx",
         "cook": [*flags, "--bound", str(case.bound)] if case.bound else flags,
-        "tolerance": case.tolerance,
+        "chaotic": case.is_chaotic,
         "source": f"huggingface.co/{case.repository}",
     }
     return json.dumps(description, indent=1) + "\n"

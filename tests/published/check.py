@@ -8,8 +8,29 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 MOST_GROWTH = 1.25
+
+# An error passes if it is under the tolerance, or at most this many times the one between ONNX Runtime's two results.
+TOLERANCE = 1e-4
+MOST_OVER_REORDERING = 2
+
+
+def largest_error(got: Any, want: Any) -> float:
+    """Relative to each value plus the output's RMS, as in `jink run --expect`."""
+    if want.size == 0:
+        return 0
+    return float(np.max(np.abs(got - want) / (np.abs(want) + np.sqrt(np.mean(want**2)) + 1e-30)))
+
+
+def spectral_error(got: Any, want: Any) -> float:
+    """The RMS difference of two sounds' spectrograms, in nepers. It ignores phase."""
+    frames = (np.lib.stride_tricks.sliding_window_view(sound.ravel(), 1024)[::256] for sound in (got, want))
+    first, second = (np.log(np.abs(np.fft.rfft(each * np.hanning(1024))) + 1e-2) for each in frames)
+    return float(np.sqrt(np.mean((first - second) ** 2)))
 
 
 def faults(programs: Path, folder: Path, cooked: Path) -> Iterator[str]:
@@ -25,11 +46,22 @@ def faults(programs: Path, folder: Path, cooked: Path) -> Iterator[str]:
         yield f"the cooked file is over {MOST_GROWTH} times the source"
 
     for inputs in sorted(folder.glob("inputs*.npz")):
-        expected = folder / inputs.name.replace("inputs", "expected")
-        flags = ["--input", str(inputs), "--expect", str(expected), "--tolerance", str(case["tolerance"])]
-        run = subprocess.run([programs / "jink", "run", cooked, *flags], capture_output=True, text=True)
+        saved = cooked.with_suffix(".npz")
+        command = [programs / "jink", "run", cooked, "--input", inputs, "--save", saved]
+        run = subprocess.run(command, capture_output=True, text=True)
         if run.returncode:
-            yield f"{inputs.name}: {run.stderr.strip()}\n{run.stdout}"
+            yield f"{inputs.name}: {run.stderr.strip()}"
+            continue
+        got = np.load(saved)
+        want, reordered = (np.load(folder / inputs.name.replace("inputs", stem)) for stem in ("expected", "reordered"))
+        if any(got[name].shape != want[name].shape for name in want):
+            yield f"{inputs.name}: the outputs have other shapes than ONNX Runtime's"
+            continue
+        measure = spectral_error if case["chaotic"] else largest_error
+        error, spread = (max(measure(each[name], want[name]) for name in want) for each in (got, reordered))
+        print(f"  {inputs.name}: error {error:.2g}, and {spread:.2g} between ONNX Runtime's two results", flush=True)
+        if not error <= max(TOLERANCE, MOST_OVER_REORDERING * spread):
+            yield f"{inputs.name}: the error is {error:.2g}"
 
 
 def main() -> None:

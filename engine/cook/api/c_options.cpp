@@ -156,9 +156,8 @@ Options from_c(const jink_cook_options& given) {
                   .conventions = !given.skip_conventions,
                   .draw = given.draw,
                   .limits = limits_of(given.limits)};
-  if (const auto rows = items(given.plan_rows, given.plan_count, "plan_rows"); !rows.empty()) {
-    options.plan_rows.assign(rows.begin(), rows.end());
-  }
+  const auto rows = items(given.plan_rows, given.plan_count, "plan_rows");
+  options.plan_rows.assign(rows.begin(), rows.end());
   options.keep_state = given.keep_state;
   copy_sizes(given, options);
   copy_values(given, options);

@@ -21,6 +21,15 @@ class Roots {
     }
   }
 
+  // As `entry`, for the transform of a whole frame. The first and the middle bin of a real frame are real, and where
+  // they are negative their phase is +pi. PyTorch exports the phase as `imaginary > 0 ? +pi : -pi`, which is right only
+  // by the luck of an FFT's rounding. So those bins lean that way here, by far less than one rounding.
+  double frame_entry(std::int64_t sample, std::int64_t bin, std::int64_t to) const {
+    constexpr double lean = -0x1p-40;
+    const bool is_real_bin = 2 * bin % std::ssize(powers_) == 0;
+    return is_real_bin && to == 1 ? lean * entry(sample * bin, 0, 0) : entry(sample * bin, 0, to);
+  }
+
   // The real matrix that multiplies by a power: what part `from` of a number adds to part `to` of the product.
   double entry(std::int64_t power, std::int64_t from, std::int64_t to) const {
     const std::complex<double> root = powers_[static_cast<std::size_t>(power) % powers_.size()];
@@ -39,6 +48,7 @@ Operand direct_dft(const Operand& signal, std::int64_t bins, bool inverse) {
   const Operand matrix = tabulate(signal.builder(), signal.type(), {n * parts, bins * 2}, [&](std::int64_t i) {
     const std::int64_t row = i / (bins * 2);
     const std::int64_t column = i % (bins * 2);
+    if (parts == 1 && !inverse) return roots.frame_entry(row, column / 2, column % 2);
     return roots.entry((row / parts) * (column / 2), row % parts, column % 2);
   });
   const int axis = signal.axis(-2);
@@ -103,6 +113,7 @@ Operand short_time_dft_by_convolution(const Operand& signal, const Framing& fram
   const Roots roots(length, false);
   Operand weights = tabulate(builder, signal.type(), {bins * 2, parts, length}, [&](std::int64_t i) {
     const std::int64_t output = i / length / parts;
+    if (parts == 1) return roots.frame_entry(i % length, output / 2, output % 2);
     return roots.entry((i % length) * (output / 2), i / length % parts, output % 2);
   });
   if (framing.window) weights = weights * framing.window->reshape({length});

@@ -81,7 +81,7 @@ typedef struct jink_allocator {
 /* The most stack that a run takes, whatever the model, in an optimized build. Your own callbacks come on top. */
 #define JINK_STACK_BYTES 32768
 
-/* The library's release, such as "0.1.0". */
+/* The library's release, such as "0.2.0". */
 JINK_API const char* jink_version(void);
 
 /* Raised whenever a release changes any output bit of any model. */

@@ -119,7 +119,8 @@ typedef struct jink_cook_failure {
 } jink_cook_failure;
 
 typedef struct jink_cook_options {
-  /* The batch sizes that a load makes plans for: 1, 2, 4 and 8 by default. A run may still have any number of rows. */
+  /* The batch sizes that a load makes plans for: by default 1, 2, 4 and 8, and 24 or 48 too if the arena is small.
+   * A run may still have any number of rows. */
   const uint32_t* plan_rows;
   size_t plan_count;
 

@@ -58,7 +58,9 @@ void Planner::follow_steps(std::uint32_t worthwhile_rows) {
 
 float Planner::cost(const Choice& choice) const {
   const bool spills = choice.rows > 1 && choice.rows * catalog_->row_arena_bytes > cache_bytes;
-  return choice.plan->cycles * (spills ? spill_factor : 1);
+  // Kernels skip the rows that a batch lacks, but for a ragged tile.
+  const float share = std::min(1.0F, static_cast<float>(choice.rows + 1) / static_cast<float>(choice.plan->rows));
+  return (choice.plan->cycles * share + catalog_->weight_cycles) * (spills ? spill_factor : 1);
 }
 
 // Finds the cheapest cover of each row count up to two full batches. Longer runs start with the cheapest batch per

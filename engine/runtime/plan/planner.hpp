@@ -20,6 +20,7 @@ struct Catalog {
   std::span<ListedStep> steps;
   std::span<Plan> plans;  // By ascending rows.
   std::size_t row_arena_bytes = 0;
+  float weight_cycles = 0;  // What each batch waits for the weights that do not fit the cache.
 
   // The smallest plan that holds the rows, or else the largest.
   const Plan& holding(std::size_t rows) const;

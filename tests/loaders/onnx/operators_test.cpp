@@ -95,6 +95,15 @@ TEST_CASE("Einsum takes diagonals, ellipses and chains") {
   check("ii,ij->j", "a, a", {2}, {13, 18});
 }
 
+TEST_CASE("a real bin that is negative has the phase +pi, as PyTorch exports it") {
+  const std::string upper_half = "f = DFT<onesided = 1>(x) i = Gather<axis = 2>(f, one) g = Greater(i, zero) ";
+  check_model({17,
+               upper_half + "y = Cast<to = 1>(g)",
+               {{"x", floats({1, 4, 1}, {-3, 1, -2, 0})}},
+               {{"one", integer(1)}, {"zero", floats({}, {0})}}},
+              {1, 3}, {1, 0, 1});
+}
+
 TEST_CASE("a long DFT, which is factorized, agrees with the definition and inverts") {
   for (const int n : {12, 131, 210, 512}) {
     const Tensor x = noise({1, n, 1}, 7);
