@@ -204,11 +204,14 @@ struct Expression {
     for (int r = operands; r < operands + temporaries; ++r)
       registers[r] = {reinterpret_cast<float*>(own_register(r)), pitch, 1};
 
+    const auto is_one_line = [&](int r) { return registers[r].stride == count * registers[r].step; };
     for (const PreparedInstruction& instruction : program()) {
       const auto& [a, b, c] = instruction.arguments;
       if constexpr (has_vectors) {
-        instruction.map(registers[instruction.result], registers[a], registers[b], registers[c], joined ? 1 : lines,
-                        joined ? lines * count : count);
+        const bool at_once = joined || (lines > 1 && is_one_line(instruction.result) && is_one_line(a) &&
+                                        is_one_line(b) && is_one_line(c));
+        instruction.map(registers[instruction.result], registers[a], registers[b], registers[c], at_once ? 1 : lines,
+                        at_once ? lines * count : count);
       } else {
         Number* const result = own_register(instruction.result);
         if constexpr (std::is_same_v<Number, std::int64_t>) {

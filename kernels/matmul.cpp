@@ -65,7 +65,8 @@ struct MatMul {
   int panels;
   int depth;  // Of one segment.
   int segment_count;
-  std::int32_t panel_bytes;
+  std::int32_t panel_bytes;    // Or from column to column, for dots.
+  std::int32_t skipped_bytes;  // As in TileJob.
   WeightType weight_type;
   Method method;
   bool shared;                       // Whether the rows of a call can share a tile.
@@ -133,9 +134,11 @@ struct MatMul {
     const Type type = layouts[weights].type;
     const auto packed = layouts[weights].axes.subspan(group_axes);
     const int depth_in_rows = method == Method::dots ? (depth - 1) / panel_width + 1 : depth;
-    if (packed.size() != 3 || !is_panel_rows(packed[1], depth_in_rows * segment_count) ||
-        packed[2] != Axis{panel_width, 1})
+    if (packed.size() != 3 || packed[1].extent != depth_in_rows * segment_count || packed[2] != Axis{panel_width, 1})
       return wrong_shapes;
+    const bool is_dense = is_panel_rows(packed[1], packed[1].extent);
+    if (!is_dense && (method != Method::tiles || type != Type::f32 || packed[1].stride < 0)) return wrong_shapes;
+    skipped_bytes = is_dense ? 0 : (packed[1].stride - panel_width) * static_cast<std::int32_t>(sizeof(float));
     columns = layouts[output].axes.back().extent;
     panels = (columns - 1) / panel_width + 1;
     panel_bytes = packed[0].extent > 1 ? packed[0].stride * static_cast<std::int32_t>(size_of(type)) : 0;
@@ -143,8 +146,8 @@ struct MatMul {
       return layouts[role].axes.size() == rank && ends_in_floats(layouts[role], count);
     };
     const std::size_t rank = layouts[output].axes.size();
-    bool agree = (method == Method::dots ? packed[0].extent == columns && panels == 1 : packed[0].extent == panels) &&
-                 ends_in(output, rank, columns) && ends_in(residual, rank, columns);
+    bool agree = packed[0].extent == (method == Method::dots ? columns : panels) && ends_in(output, rank, columns) &&
+                 ends_in(residual, rank, columns);
     for (const Role role : {scale, bias})
       agree &= !has(role) || ends_in(role, group_axes + 1, std::int64_t{panels} * panel_width);
     const double outputs = static_cast<double>(groups.positions()) * positions.positions() * columns;
@@ -152,6 +155,11 @@ struct MatMul {
   }
 
   bool has(Role role) const { return operand[role] != 0; }
+
+  // Of a column that starts a panel.
+  std::ptrdiff_t weights_offset(int column) const {
+    return std::ptrdiff_t{method == Method::dots ? column : column / panel_width} * panel_bytes;
+  }
 
   // The job for the panels [first, first + count) of the listed rows. `origin` holds the group's weights, scale and
   // bias.
@@ -167,14 +175,15 @@ struct MatMul {
             .segments = table_after<std::int32_t>(this),
             .segment_count = segment_count,
             .depth = depth,
-            .weights = origin[weights] + std::ptrdiff_t{first} * panel_bytes,
+            .weights = origin[weights] + weights_offset(column),
             .panel_bytes = panel_bytes,
             .bias = per_column(bias),
             .scale = per_column(scale),
             .first_column = column,
             .columns = std::min(count * panel_width, columns - column),
             .activation = activation.activation,
-            .ahead = reinterpret_cast<std::uintptr_t>(origin[weights])};
+            .ahead = reinterpret_cast<std::uintptr_t>(origin[weights]),
+            .skipped_bytes = skipped_bytes};
   }
 
   // How often one tile prefetches.
@@ -242,7 +251,7 @@ struct MatMul {
     last = std::min(last * cut.tile_panels, panels);
     if (first >= last) return;
     if (method == Method::dots) {
-      isa->dots(job_for(rows, origin, 0, 1));
+      isa->dots(job_for(rows, origin, first, last - first));
     } else if (is_sparse(rows)) {
       run_sparse(rows, origin, first, last);
     } else {
@@ -301,9 +310,10 @@ struct MatMul {
                 .segment_count = step.segment_count,
                 .depth = step.depth,
                 .panel_bytes = step.panel_bytes,
-                .activation = step.activation.activation};
+                .activation = step.activation.activation,
+                .skipped_bytes = step.skipped_bytes};
     for (int column = first; column < last; column += tile_columns) {
-      job.weights = call.data[step.operand[weights]] + std::ptrdiff_t{column / panel_width} * step.panel_bytes;
+      job.weights = call.data[step.operand[weights]] + step.weights_offset(column);
       job.bias = step.has(bias) ? floats(bias) + column : nullptr;
       job.first_column = column;
       job.columns = std::min(tile_columns, last - column);
@@ -381,7 +391,8 @@ struct MatMul {
   }
 
   Binding bind(std::uint32_t rows) const {
-    const ProductShape shape{weight_type, product_rows(rows), panels, depth * segment_count};
+    const ProductShape shape{weight_type, product_rows(rows), panels, depth * segment_count,
+                             skipped_bytes != 0 ? linalg::max_skipping_rows : linalg::max_tile_rows};
     const linalg::Tile& tile = choose_tile(*isa, shape);
     const bool is_dense = shared && groups.positions() == 1 && positions.positions() == 1 && rows <= max_block_rows;
     Cut cut = cut_product(tile, shape);

@@ -54,7 +54,7 @@ struct ExpressionParameters {
 
 // y[G..., M..., N], x[G..., M..., K...], weights[G..., panels, K, 16], then those of scale[G..., 16 * panels],
 // bias[G..., 16 * panels] and residual[G..., M..., N] that exist. With a window view as x it is a convolution.
-// matmul_packing.hpp lays out the weights.
+// matmul_packing.hpp lays out the weights. For `Method::tiles` in f32 their K axis may have any stride from 0 up.
 extern const Kernel matmul_kernel;
 
 // How the elements of the weights stand for numbers.
@@ -68,7 +68,7 @@ inline constexpr int value_count<WeightEncoding> = static_cast<int>(WeightEncodi
 enum class Method : std::uint8_t {
   tiles,
   skipping_tiles,   // The weights are f32 and finite, so a single row may skip those of its zeros.
-  dots,             // For N up to 16, with f32 weights[G..., N, K / 16, 16]. Each contiguous run of K is padded to 16.
+  dots,             // With f32 weights[G..., N, K / 16, 16]. Each contiguous run of K is padded to 16.
   tiles_with_gaps,  // The weights are f32, and one of -0 is a gap: it adds nothing even if its input is not finite.
 };
 template <>

@@ -43,6 +43,7 @@ const Tile& choose_tile(const linalg::Isa& isa, const ProductShape& shape) {
   float least = product_cycles(isa, *best, shape);
   for (const Tile& tile : std::span(isa.tiles, static_cast<std::size_t>(isa.tile_count))) {
     if (tile.weights != shape.weights || tile.panels > shape.panels || tile.rows >= 2 * shape.rows) continue;
+    if (tile.rows > shape.most_tile_rows) continue;
     const float cycles = product_cycles(isa, tile, shape);
     if (cycles < least) {
       least = cycles;

@@ -12,6 +12,7 @@ struct ProductShape {
   std::int64_t rows;
   int panels;
   int depth;  // The whole of K.
+  int most_tile_rows = linalg::max_tile_rows;
 };
 
 // The smallest tile with exactly these panels and at least these rows, which must not exceed some one tile's.

@@ -55,6 +55,9 @@ struct TileJob {
 
   // For `Isa::sparse_tiles`, which visit only these `depth` values of k.
   const std::uint16_t* nonzeros;
+
+  // Between one k's weights and the next's. With these, the columns of a row-major matrix serve as panels.
+  std::ptrdiff_t skipped_bytes;
 };
 
 // Whether tiles and windows apply the activation themselves. The others are a map over their output.
@@ -80,6 +83,7 @@ inline constexpr int weight_type_count = 3;
 inline constexpr int max_tile_rows = 8;
 inline constexpr int max_tile_panels = 8;
 inline constexpr int max_sparse_panels = 4;
+inline constexpr int max_skipping_rows = 2;  // Taller tiles have no register to spare for `skipped_bytes`.
 
 // Lines of floats. With a `step` of 0, a line is one number repeated `panel_width` times, and stands for any length.
 struct Lines {
@@ -183,7 +187,7 @@ struct Isa {
   int sparse_panels;
   int (*count_zeros)(const float* values, int count);
 
-  // A whole product of up to a panel of columns, whose f32 weights are [column][segment][depth, padded to 16], with
+  // A product whose f32 weights are [column][segment][depth, padded to 16], with
   // `panel_bytes` from column to column. Each sum is a reduction along k, to which the bias is added.
   void (*dots)(const TileJob& job);
 

@@ -1,7 +1,7 @@
 // Streams a sound file through a stateful model, a block at a time, as an audio callback would.
 //
 // The model's first input is a block of samples, and its first output is the processed block. Its other inputs are
-// state. Each channel is an agent, so Jink keeps that state.
+// state: the source's own, or the histories that `cook --stream` made. Each channel is an agent, so Jink keeps them.
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>

@@ -4,7 +4,7 @@
 #include <sndfile.hh>
 #include <vector>
 
-// CTest runs the first case, then stream_wav with the noise gate, then the second case.
+// CTest runs the first case, then stream_wav with each model, then the other cases.
 namespace {
 
 // Three blocks and a part of one. Both channels hiss, and the left is loud in its first block.
@@ -18,6 +18,20 @@ TEST_CASE("write the input" * doctest::skip()) {
   for (std::size_t i = 0; i < block; ++i) samples[2 * i] = loud;
   SndfileHandle file("hiss.wav", SFM_WRITE, SF_FORMAT_WAV | SF_FORMAT_FLOAT, 2, 8000);
   CHECK(file.writef(samples.data(), frames) == frames);
+
+  std::vector<float> click(13000);
+  click[0] = 1;
+  SndfileHandle click_file("click.wav", SFM_WRITE, SF_FORMAT_WAV | SF_FORMAT_FLOAT, 1, 8000);
+  CHECK(click_file.write(click.data(), std::ssize(click)) == std::ssize(click));
+}
+
+TEST_CASE("a click comes back twice from the cave" * doctest::skip()) {
+  std::vector<float> heard(13000), expected(13000);
+  REQUIRE(SndfileHandle("cave.wav").read(heard.data(), std::ssize(heard)) == std::ssize(heard));
+  expected[0] = 1;
+  std::fill_n(expected.begin() + 6000, 4, 0.125F);
+  std::fill_n(expected.begin() + 12000, 4, 0.0625F);
+  CHECK(heard == expected);
 }
 
 TEST_CASE("each channel's gate closes in its own time" * doctest::skip()) {

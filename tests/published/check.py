@@ -15,15 +15,13 @@ import numpy as np
 MOST_GROWTH = 1.25
 
 # An error passes if it is under the tolerance, or at most this many times the one between ONNX Runtime's two results.
-TOLERANCE = 1e-4
+TOLERANCE = 2e-5
 MOST_OVER_REORDERING = 2
 
 
-def largest_error(got: Any, want: Any) -> float:
-    """Relative to each value plus the output's RMS, as in `jink run --expect`."""
-    if want.size == 0:
-        return 0
-    return float(np.max(np.abs(got - want) / (np.abs(want) + np.sqrt(np.mean(want**2)) + 1e-30)))
+def rms_error(got: Any, want: Any) -> float:
+    """Relative to the output's RMS."""
+    return float(np.linalg.norm(got - want) / max(np.linalg.norm(want), 1e-30))
 
 
 def spectral_error(got: Any, want: Any) -> float:
@@ -57,7 +55,7 @@ def faults(programs: Path, folder: Path, cooked: Path) -> Iterator[str]:
         if any(got[name].shape != want[name].shape for name in want):
             yield f"{inputs.name}: the outputs have other shapes than ONNX Runtime's"
             continue
-        measure = spectral_error if case["chaotic"] else largest_error
+        measure = spectral_error if case["chaotic"] else rms_error
         error, spread = (max(measure(each[name], want[name]) for name in want) for each in (got, reordered))
         print(f"  {inputs.name}: error {error:.2g}, and {spread:.2g} between ONNX Runtime's two results", flush=True)
         if not error <= max(TOLERANCE, MOST_OVER_REORDERING * spread):

@@ -12,7 +12,9 @@ RATE = 16000
 def spoken_sentence() -> Any:
     """Samples at RATE."""
     espeak_rate, wav_header = 22050, 44
-    wav = subprocess.run(["espeak-ng", "-v", "en-us", "-s", "140", "--stdout", SENTENCE], capture_output=True, check=True)
+    wav = subprocess.run(
+        ["espeak-ng", "-v", "en-us", "-s", "140", "--stdout", SENTENCE], capture_output=True, check=True
+    )
     samples = np.frombuffer(wav.stdout[wav_header:], "<i2") / 32768
     count = len(samples) * RATE // espeak_rate
     return np.fft.irfft(np.fft.rfft(samples)[: count // 2 + 1], count) * count / len(samples)
@@ -25,7 +27,9 @@ def mel_filters(bands: int, bins: int) -> Any:
     edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * per_mel))[:, None]
     hertz = np.linspace(0, RATE / 2, bins)
     low, middle, high = edges[:-2], edges[1:-1], edges[2:]
-    return np.maximum(0, np.minimum((hertz - low) / (middle - low), (high - hertz) / (high - middle))) * 2 / (high - low)
+    return (
+        np.maximum(0, np.minimum((hertz - low) / (middle - low), (high - hertz) / (high - middle))) * 2 / (high - low)
+    )
 
 
 def log_mel(samples: Any) -> Any:

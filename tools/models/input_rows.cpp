@@ -76,16 +76,26 @@ Lengths find_lengths(const Model& model, const Tensors& inputs, const Arrays& ar
   return lengths;
 }
 
+// The length that counts the tokens of a model's cache is the first that the model computes.
+std::optional<std::size_t> find_cache_length(const Model& model) {
+  if (std::ranges::none_of(inputs_of(model), &jink_tensor_info::cache)) return std::nullopt;
+  for (std::size_t i = 0; i < model.info().length_count; ++i) {
+    if (model.length(i).computed) return i;
+  }
+  return std::nullopt;
+}
+
 Lengths choose_lengths(const Model& model, const NamedLengths& named) {
   Lengths lengths;
   std::vector<std::string> given;
+  const auto can_be_given = [&](std::size_t i) { return !model.length(i).computed || i == find_cache_length(model); };
   for (std::size_t i = 0; i < model.info().length_count; ++i) {
     lengths.push_back(model.length(i).max);
-    if (!model.length(i).computed) given.push_back(quote(model.length(i).name));
+    if (can_be_given(i)) given.push_back(quote(model.length(i).name));
   }
   for (const auto& [name, value] : named) {
     const std::size_t index = model.find_length(name.c_str());
-    if (index == JINK_NONE || model.length(index).computed) {
+    if (index == JINK_NONE || !can_be_given(index)) {
       fail("the model takes no length {}; it takes {}", quote(name), given.empty() ? "none" : join(given));
     }
     const jink_length_info& length = model.length(index);
@@ -153,9 +163,8 @@ InputRows rows_from_arrays(const Model& model, Arrays arrays, Arrays carried) {
     if (const Array* array = find_array(arrays, input.name)) {
       const std::size_t count = input.batching == JINK_BATCHING_NONE ? 1 : rows.count;
       data = split_rows(input, convert(*array, element_type(input.type)), count);
-    } else if (!input.noise) {
+    } else if (!input.noise && !input.kept) {
       data.emplace(bytes_for_rows(input, rows.count));
-      if (input.kept) continue;
       rows.notes.push_back(fmt::format("no array is named {}, so that state starts at zero", quote(input.name)));
     }
   }
@@ -166,15 +175,15 @@ InputRows rows_from_arrays(const Model& model, Arrays arrays, Arrays carried) {
 
 InputRows random_rows(const Model& model, std::size_t count, std::uint64_t seed, const NamedLengths& lengths) {
   InputRows rows{.count = count, .lengths = choose_lengths(model, lengths)};
+  if (const std::optional<std::size_t> past = find_cache_length(model)) rows.cached_tokens = rows.lengths[*past];
   std::mt19937_64 seeds(seed);
   for (const auto& input : inputs_at(model, rows.lengths)) {
     std::mt19937_64 random(seeds());
     auto& data = rows.data.emplace_back();
-    if (input.noise) continue;
+    if (input.noise || input.kept) continue;
     Array values{.type = element_type(input.type), .data = std::vector<std::byte>(bytes_for_rows(input, count))};
     const bool is_mask = std::string_view(input.name).find("mask") != std::string_view::npos;
-    for (std::size_t i = 0; !input.kept && i < values.size(); ++i)
-      values.set(i, is_mask ? 1 : draw(random, values.type.kind));
+    for (std::size_t i = 0; i < values.size(); ++i) values.set(i, is_mask ? 1 : draw(random, values.type.kind));
     data = std::move(values.data);
   }
   return rows;

@@ -18,8 +18,11 @@ struct InputRows {
   std::size_t count = 1;
   Lengths lengths;  // Of every row.
 
-  // For each of the model's inputs, one row after another. Nothing, for noise that Jink is to draw.
+  // For each of the model's inputs, one row after another. Nothing, for noise that Jink is to draw, and for
+  // kept state that goes on from the last run.
   std::vector<std::optional<std::vector<std::byte>>> data;
+
+  std::int64_t cached_tokens = 0;  // What a cache without data is cut to, or made to hold.
 
   // What the user should know: arrays that were ignored, and inputs that were made up.
   std::vector<std::string> notes;
@@ -34,7 +37,7 @@ InputRows rows_from_arrays(const Model& model, Arrays arrays, Arrays carried = {
 using NamedLengths = std::vector<std::pair<std::string, std::int64_t>>;
 
 // Floats in [-1, 1), other types 0 or 1, and all ones in an input named as a mask. The same on every machine, and a
-// row does not depend on how many follow it. Kept state is zero. A length that is not named is at its maximum.
+// row does not depend on how many follow it. A length that is not named is at its maximum, and so is a cache.
 InputRows random_rows(const Model& model, std::size_t count, std::uint64_t seed, const NamedLengths& lengths = {});
 
 // Rows of a tensor take this many bytes, or it fails because no machine should be asked for so much.

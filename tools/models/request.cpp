@@ -1,6 +1,7 @@
 #include "tools/models/request.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "tools/text/escape.hpp"
 #include "tools/text/failure.hpp"
@@ -11,8 +12,8 @@ Request::Request(const Model& model, std::size_t rows)
     : model_(model),
       lengths_(model.info().length_count),
       row_lengths_(rows * lengths_.size()),
-      input_buffers_(allocate(inputs_of(model), rows)),
-      output_buffers_(allocate(outputs_of(model), rows)) {
+      input_buffers_(allocate(inputs_of(model), rows, false)),
+      output_buffers_(allocate(outputs_of(model), rows, true)) {
   for (Buffer& buffer : input_buffers_) inputs_.push_back(input(buffer.bytes.span()));
   for (Buffer& buffer : output_buffers_) outputs_.push_back(output(buffer.bytes.span()));
   settings = make_run(rows, inputs_, outputs_);
@@ -24,8 +25,12 @@ Request::Request(const Model& model, std::size_t rows)
 void Request::fill(const InputRows& source, std::size_t first_row) {
   std::ranges::copy(source.lengths, lengths_.begin());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    auto& [tensor, rows, bytes] = input_buffers_[i];
-    inputs_[i] = source.data[i] ? input(bytes.span()) : jink_input{};
+    const jink_tensor_info& tensor = input_buffers_[i].tensor;
+    auto& [buffer_tensor, rows, bytes] = tensor.kept ? output_buffers_[tensor.state_partner] : input_buffers_[i];
+    inputs_[i] = source.data[i] || tensor.kept ? input(bytes.span()) : jink_input{};
+    for (std::size_t row = 0; tensor.cache && row < rows; ++row) {
+      std::memcpy(&bytes.span()[row * tensor.row_bytes], &source.cached_tokens, sizeof source.cached_tokens);
+    }
     const std::size_t row_bytes = model_.input_size(i, lengths_.data());
     if (!source.data[i] || row_bytes == 0) continue;
     for (std::size_t row = 0; row < rows; ++row) {
@@ -51,11 +56,13 @@ Arrays Request::inputs() const {
   return arrays;
 }
 
-std::vector<Request::Buffer> Request::allocate(const std::vector<jink_tensor_info>& tensors, std::size_t rows) {
+std::vector<Request::Buffer> Request::allocate(const std::vector<jink_tensor_info>& tensors, std::size_t rows,
+                                               bool holds_kept_state) {
   std::vector<Buffer> buffers;
   for (const auto& tensor : tensors) {
     const std::size_t count = tensor.batching == JINK_BATCHING_NONE ? 1 : rows;
-    buffers.push_back({tensor, count, AlignedBytes(bytes_for_rows(tensor, rows))});
+    buffers.push_back(
+        {tensor, count, AlignedBytes(tensor.kept && !holds_kept_state ? 0 : bytes_for_rows(tensor, rows))});
   }
   return buffers;
 }

@@ -40,7 +40,7 @@ class Request {
   Request& operator=(const Request&) = delete;
 
   // Copies rows in, from `first_row` on, and goes round again if there are too few. The run takes their lengths.
-  // Allocates nothing.
+  // Kept state is updated in place, in its output's buffer. Allocates nothing.
   void fill(const InputRows& source, std::size_t first_row = 0);
 
   // Fails with the runtime's message.
@@ -64,7 +64,8 @@ class Request {
     AlignedBytes bytes;
   };
 
-  static std::vector<Buffer> allocate(const std::vector<jink_tensor_info>& tensors, std::size_t rows);
+  static std::vector<Buffer> allocate(const std::vector<jink_tensor_info>& tensors, std::size_t rows,
+                                      bool holds_kept_state);
 
   [[nodiscard]] Arrays output_arrays(std::size_t index) const;
 

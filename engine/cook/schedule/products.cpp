@@ -32,6 +32,38 @@ Method choose_method(const Tensor& weights, const View& output, const View& inpu
   return is_worth_counting && is_finite(weights) ? Method::skipping_tiles : Method::tiles;
 }
 
+// Weights that the run computes or is given, such as attention's keys and values, are worth packing only if several
+// positions read them. Otherwise they are read where they lie, if that is a form which the kernel takes.
+struct InPlace {
+  Method method;
+  View weights;
+};
+
+std::optional<InPlace> read_in_place(const Product& product) {
+  constexpr std::int64_t most_positions = 8;
+  const View& matrix = product.weights;
+  const auto k_axis = static_cast<std::int64_t>(product.group_axes), n_axis = k_axis + 1;
+  const std::span<const Extent> positions = std::span(product.output.shape).subspan(product.group_axes);
+  if (matrix.rank() != product.group_axes + 2 || matrix.type != Type::f32 || !product.bands.empty() ||
+      most_elements(positions.first(positions.size() - 1)) > most_positions) {
+    return std::nullopt;
+  }
+  const auto is_whole_panels = [&](std::int64_t axis) {
+    return matrix.strides[axis] == 1 && matrix.extent(axis).is_fixed() && matrix.extent(axis) % panel_width == 0;
+  };
+  View weights = matrix.pick(natural_order(product.group_axes));
+  const Extent &depth = matrix.extent(k_axis), &columns = matrix.extent(n_axis);
+  if (is_whole_panels(n_axis) && matrix.strides[k_axis].least() >= 0) {
+    weights.append(columns / panel_width, panel_width).append(depth, matrix.strides[k_axis]);
+    return InPlace{.method = Method::tiles, .weights = weights.append(panel_width, 1)};
+  }
+  if (is_whole_panels(k_axis) && product.input.rank() == product.output.rank() && product.input.strides.back() == 1) {
+    weights.append(columns, matrix.strides[n_axis]).append(depth / panel_width, panel_width);
+    return InPlace{.method = Method::dots, .weights = weights.append(panel_width, 1)};
+  }
+  return std::nullopt;
+}
+
 // The operands of a product, for one of its bands.
 std::vector<View> cut_to(const Band& band, std::vector<View> operands, const Product& product) {
   const auto groups = static_cast<std::int64_t>(product.group_axes);
@@ -102,6 +134,10 @@ void Scheduler::emit_product(Product product, const Epilogue& epilogue, const No
     operands.push_back(draft_.weights(packed_columns(*constant, product.weights, group_axes), BlobLayout::panels));
   } else if (product.panels) {
     operands.push_back(*product.panels);
+  } else if (const std::optional<InPlace> found =
+                 constant || method != Method::tiles ? std::nullopt : read_in_place(product)) {
+    method = found->method;
+    operands.push_back(found->weights);
   } else {
     operands.push_back(panels(node.inputs[1], product.weights, group_axes));
   }
