@@ -1,3 +1,5 @@
+#pragma warning disable CA1861 // An attribute cannot take its array from a field.
+
 using System.IO;
 using UnityEditor.AssetImporters;
 using UnityEngine;
