@@ -7,14 +7,16 @@ namespace Jink
     // What a game calls in each frame: observe, run, read.
     public sealed unsafe partial class Crowd
     {
-        /// <summary>Copies an observation, and asks for the agent to be run. If one axis varies, the size decides it.</summary>
+        /// <summary>
+        /// Copies an observation, and asks for the agent to be run. If one axis varies, the size decides it.
+        /// </summary>
         public void Observe<T>(ulong id, int input, ReadOnlySpan<T> observation) where T : unmanaged
         {
             Model.Input(input).RequireType<T>();
+            nuint size = observation.ByteCount();
             fixed (T* data = observation)
             {
-                jink_crowd_observe(Handle.Live, id, (nuint)input, data, observation.ByteCount(), out var error)
-                    .Check(error);
+                lock (Handle) jink_crowd_observe(Handle.Live, id, (nuint)input, data, size, out var error).Check(error);
             }
         }
 
@@ -26,9 +28,12 @@ namespace Jink
             fixed (T* data = observation)
             fixed (long* extents = shape)
             {
-                jink_crowd_observe_shaped(
-                    Handle.Live, id, (nuint)input, extents, (nuint)shape.Length, data, observation.ByteCount(),
-                    out var error).Check(error);
+                lock (Handle)
+                {
+                    jink_crowd_observe_shaped(
+                        Handle.Live, id, (nuint)input, extents, (nuint)shape.Length, data, observation.ByteCount(),
+                        out var error).Check(error);
+                }
             }
         }
 
@@ -37,10 +42,16 @@ namespace Jink
             Observe<float>(id, input, observation);
 
         /// <summary>Asks without writing anything, for a model that has no observations.</summary>
-        public void Ask(ulong id) => jink_crowd_ask(Handle.Live, id, out var error).Check(error);
+        public void Ask(ulong id)
+        {
+            lock (Handle) jink_crowd_ask(Handle.Live, id, out var error).Check(error);
+        }
 
         /// <summary>Takes back the agent's request, if it has one.</summary>
-        public void Withdraw(ulong id) => jink_crowd_withdraw(Handle.Live, id, out var error).Check(error);
+        public void Withdraw(ulong id)
+        {
+            lock (Handle) jink_crowd_withdraw(Handle.Live, id, out var error).Check(error);
+        }
 
         /// <summary>
         /// Runs every agent that has asked. If some cannot be answered, all the others are. The exception then names
@@ -49,11 +60,16 @@ namespace Jink
         public void Run(Pool? pool = null)
         {
             using var executor = new Executor(pool);
-            jink_crowd_run(Handle.Live, executor.Pointer, out var error).Check(error);
+            lock (Handle) jink_crowd_run(Handle.Live, executor.Pointer, out var error).Check(error);
         }
 
-        /// <summary>Brings the model into the calling core's caches. Call it in idle time shortly before a run.</summary>
-        public void Warm() => jink_crowd_warm(Handle.Live, out var error).Check(error);
+        /// <summary>
+        /// Brings the model into the calling core's caches. Call it in idle time shortly before a run.
+        /// </summary>
+        public void Warm()
+        {
+            lock (Handle) jink_crowd_warm(Handle.Live, out var error).Check(error);
+        }
 
         /// <summary>Copies an output of the agent's latest run into a span of exactly its size.</summary>
         public void Read<T>(ulong id, int output, Span<T> action) where T : unmanaged =>
@@ -62,7 +78,9 @@ namespace Jink
         /// <inheritdoc cref="Read{T}(ulong, int, Span{T})"/>
         public void Read(ulong id, int output, Span<float> action) => Read<float>(id, output, action);
 
-        /// <summary>The same, but gives false for an agent that has no action yet, as is usual under a scheduler.</summary>
+        /// <summary>
+        /// The same, but gives false for an agent that has no action yet, as is usual under a scheduler.
+        /// </summary>
         public bool TryRead<T>(ulong id, int output, Span<T> action) where T : unmanaged
         {
             Status status = Read(id, output, action, out jink_error error);
@@ -79,21 +97,27 @@ namespace Jink
         /// </summary>
         public int CountElements(ulong id, int output, Span<long> shape = default)
         {
-            TensorInfo tensor = Model.Output(output);
-            if (!shape.IsEmpty) tensor.RequireRank(shape.Length);
-            nuint size;
-            fixed (long* extents = shape) size = jink_crowd_output_size(Handle.Live, id, (nuint)output, extents);
+            lock (Handle)
+            {
+                TensorInfo tensor = Model.Output(output);
+                if (!shape.IsEmpty) tensor.RequireRank(shape.Length);
+                nuint size;
+                fixed (long* extents = shape) size = jink_crowd_output_size(Handle.Live, id, (nuint)output, extents);
 
-            // A read fails for the same reason, and says what it is.
-            if (size == None) jink_crowd_read(Handle, id, (nuint)output, null, 0, out var error).Check(error);
-            return checked((int)(size / jink_type_size(tensor.Type)));
+                // A read fails for the same reason, and says what it is.
+                if (size == None) jink_crowd_read(Handle, id, (nuint)output, null, 0, out var error).Check(error);
+                return checked((int)(size / jink_type_size(tensor.Type)));
+            }
         }
 
         private Status Read<T>(ulong id, int output, Span<T> action, out jink_error error) where T : unmanaged
         {
-            Model.Output(output).RequireType<T>();
-            nuint size = Marshalling.ByteCount<T>(action);
-            fixed (T* data = action) return jink_crowd_read(Handle.Live, id, (nuint)output, data, size, out error);
+            lock (Handle)
+            {
+                Model.Output(output).RequireType<T>();
+                nuint size = Marshalling.ByteCount<T>(action);
+                fixed (T* data = action) return jink_crowd_read(Handle.Live, id, (nuint)output, data, size, out error);
+            }
         }
     }
 }

@@ -12,9 +12,10 @@ namespace Jink
         {
             if (agents < 0 || agents > Capacity)
             {
-                throw new JinkException(Status.Argument, $"the crowd holds from 0 to {Capacity} agents, and not {agents}");
+                throw new JinkException(Status.Argument, $"the crowd holds up to {Capacity} agents, not {agents}");
             }
-            nuint size = jink_crowd_snapshot_bytes(Handle.Live, (nuint)agents);
+            nuint size;
+            lock (Handle) size = jink_crowd_snapshot_bytes(Handle.Live, (nuint)agents);
             if (size <= int.MaxValue) return (int)size;
             throw new JinkException(Status.Limit, $"the snapshot has {size} bytes, and a span holds under 2 GiB");
         }
@@ -26,29 +27,39 @@ namespace Jink
         /// <returns>How many bytes it wrote. Restore from exactly those.</returns>
         public int Save(Span<byte> snapshot)
         {
-            fixed (byte* bytes = snapshot)
+            lock (Handle)
             {
-                jink_crowd_save(Handle.Live, bytes, (nuint)snapshot.Length, out nuint size, out var error).Check(error);
-                return (int)size;
+                fixed (byte* bytes = snapshot)
+                {
+                    jink_crowd_save(Handle.Live, bytes, (nuint)snapshot.Length, out nuint size, out var error)
+                        .Check(error);
+                    return (int)size;
+                }
             }
         }
 
         /// <summary>The same into a new array.</summary>
         public byte[] Save()
         {
-            byte[] snapshot = new byte[SnapshotBytes(Count)];
-            Save(snapshot);
-            return snapshot;
+            lock (Handle)
+            {
+                byte[] snapshot = new byte[SnapshotBytes(Count)];
+                Save(snapshot);
+                return snapshot;
+            }
         }
 
         /// <summary>The same for one agent, without its request.</summary>
         public int SaveAgent(ulong id, Span<byte> snapshot)
         {
-            fixed (byte* bytes = snapshot)
+            lock (Handle)
             {
-                jink_crowd_save_agent(Handle.Live, id, bytes, (nuint)snapshot.Length, out nuint size, out var error)
-                    .Check(error);
-                return (int)size;
+                fixed (byte* bytes = snapshot)
+                {
+                    jink_crowd_save_agent(Handle.Live, id, bytes, (nuint)snapshot.Length, out nuint size, out var error)
+                        .Check(error);
+                    return (int)size;
+                }
             }
         }
 
@@ -57,17 +68,20 @@ namespace Jink
         {
             fixed (byte* bytes = snapshot)
             {
-                jink_crowd_restore(Handle.Live, bytes, snapshot.ByteCount(), out var error).Check(error);
+                lock (Handle) jink_crowd_restore(Handle.Live, bytes, snapshot.ByteCount(), out var error).Check(error);
             }
         }
 
         /// <summary>Gives agent `id` the tick, state and actions that `savedId` has in a snapshot.</summary>
         public void RestoreAgent(ulong id, ulong savedId, ReadOnlySpan<byte> snapshot)
         {
-            fixed (byte* bytes = snapshot)
+            lock (Handle)
             {
-                jink_crowd_restore_agent(Handle.Live, id, savedId, bytes, snapshot.ByteCount(), out var error)
-                    .Check(error);
+                fixed (byte* bytes = snapshot)
+                {
+                    jink_crowd_restore_agent(Handle.Live, id, savedId, bytes, snapshot.ByteCount(), out var error)
+                        .Check(error);
+                }
             }
         }
     }

@@ -31,10 +31,17 @@ namespace Jink
 
         internal NativeHandle Handle { get; }
 
-        /// <summary>Takes effect at once. The two numbers are those of jink_wait_options, and 0 is the default.</summary>
+        /// <summary>
+        /// Takes effect at once. The two numbers are those of jink_wait_options, and 0 is the default.
+        /// </summary>
         public void SetWait(WaitPolicy policy, uint spinMicroseconds = 0, float cpuAllowance = 0)
         {
-            var wait = new jink_wait_options { policy = policy, spin_us = spinMicroseconds, cpu_allowance = cpuAllowance };
+            var wait = new jink_wait_options
+            {
+                policy = policy,
+                spin_us = spinMicroseconds,
+                cpu_allowance = cpuAllowance,
+            };
             jink_pool_set_wait(Handle.Live, wait, out var error).Check(error);
         }
 
@@ -49,7 +56,10 @@ namespace Jink
         /// <summary>Pins worker i to the logical processor cpus[i % cpus.Length]. An empty span unpins them.</summary>
         public unsafe void Pin(ReadOnlySpan<uint> cpus)
         {
-            fixed (uint* first = cpus) jink_pool_pin(Handle.Live, first, (nuint)cpus.Length, out var error).Check(error);
+            fixed (uint* first = cpus)
+            {
+                jink_pool_pin(Handle.Live, first, (nuint)cpus.Length, out var error).Check(error);
+            }
         }
 
         /// <summary>The workers stop once the runs that are using them have ended.</summary>

@@ -63,11 +63,11 @@ namespace Jink
             };
             for (int index = 0; index < Inputs.Length; ++index)
             {
-                run.inputs[index] = new jink_input { data = Inputs[index].Address, size = (nuint)Inputs[index].Size };
+                run.inputs[index] = new() { data = Inputs[index].Address, size = (nuint)Inputs[index].Size };
             }
             for (int index = 0; index < Outputs.Length; ++index)
             {
-                run.outputs[index] = new jink_output { data = Outputs[index].Address, size = (nuint)Outputs[index].Size };
+                run.outputs[index] = new() { data = Outputs[index].Address, size = (nuint)Outputs[index].Size };
             }
             return run;
         }

@@ -10,7 +10,6 @@ namespace Jink
         /// <summary>Copies an input's rows. They serve every run until you write the input again.</summary>
         public void Write<T>(int input, ReadOnlySpan<T> rows) where T : unmanaged
         {
-            RequireIdle();
             TensorInfo tensor = Model.Input(input);
             tensor.RequireType<T>();
             if (tensor.StatePartner is not null)
@@ -19,13 +18,18 @@ namespace Jink
                     Status.Argument, $"{tensor.Label} is state, which the runner carries: change it through State");
             }
             Span<T> room = buffers.Inputs[input].As<T>();
-            if (!rows.TryCopyTo(room))
+            if (rows.Length > room.Length)
             {
                 throw new JinkException(
                     Status.Argument,
-                    $"{tensor.Label} has room for {room.Length} elements with maxRows = {MaxRows}, and not {rows.Length}");
+                    $"{tensor.Label} has room for {room.Length} elements with maxRows = {MaxRows}, not {rows.Length}");
             }
-            writtenBytes[input] = (long)rows.ByteCount();
+            lock (handle)
+            {
+                RequireIdle();
+                rows.CopyTo(room);
+                writtenBytes[input] = (long)rows.ByteCount();
+            }
         }
 
         /// <inheritdoc cref="Write{T}"/>
@@ -34,7 +38,6 @@ namespace Jink
         /// <summary>Gives a length its value for all rows, until you set it again.</summary>
         public void SetLength(int length, long value)
         {
-            RequireIdle();
             LengthInfo info = Model.Length(length);
             if (info.IsComputed)
             {
@@ -45,7 +48,11 @@ namespace Jink
                 throw new JinkException(
                     Status.Length, $"length '{info.Name}' is {value}, and must be from {info.Min} to {info.Max}");
             }
-            buffers.Lengths.As<long>()[length] = value;
+            lock (handle)
+            {
+                RequireIdle();
+                buffers.Lengths.As<long>()[length] = value;
+            }
         }
 
         /// <summary>A state input's <see cref="MaxRows"/> rows, to save or to change. They start as zeros.</summary>
@@ -61,10 +68,13 @@ namespace Jink
         /// <summary>Zeroes the state of every row.</summary>
         public void ResetState()
         {
-            RequireIdle();
-            for (int input = 0; input < Model.Inputs.Count; ++input)
+            lock (handle)
             {
-                if (Model.Inputs[input].StatePartner is not null) buffers.Inputs[input].As<byte>().Clear();
+                RequireIdle();
+                for (int input = 0; input < Model.Inputs.Count; ++input)
+                {
+                    if (Model.Inputs[input].StatePartner is not null) buffers.Inputs[input].As<byte>().Clear();
+                }
             }
         }
 

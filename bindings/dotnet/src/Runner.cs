@@ -7,13 +7,13 @@ namespace Jink
     /// <summary>
     /// Runs a model on spans: write the inputs, run, and read the outputs. A span holds one dense row after another.
     /// The runner carries each row's recurrent state from run to run, and draws the noise inputs that you do not write.
-    /// One thread at a time may use it, and only the constructor allocates.
+    /// Only the constructor allocates. Give each thread a runner of its own, or they will overwrite each other's rows.
     /// </summary>
     public sealed unsafe partial class Runner : IDisposable
     {
         private const int Unset = -1;
 
-        private readonly NativeHandle handle;
+        private readonly NativeHandle handle; // Locked, so that even a shared runner cannot corrupt memory.
         private readonly RunBuffers buffers;
         private readonly long[] writtenBytes; // For each input, or Unset.
         private int finishedRows; // Of the last run, while its outputs can be read.
@@ -58,7 +58,13 @@ namespace Jink
         public bool NoiseOff { get; set; }
 
         /// <summary>The work that the paused run has yet to be granted, or 0 if there is none.</summary>
-        public ulong WorkLeft => jink_runner_work_left(handle.Live);
+        public ulong WorkLeft
+        {
+            get
+            {
+                lock (handle) return jink_runner_work_left(handle.Live);
+            }
+        }
 
         /// <summary>Runs all the rows.</summary>
         /// <remarks>
@@ -72,45 +78,64 @@ namespace Jink
         public void Run(
             int rows = 1, Pool? pool = null, ReadOnlySpan<ulong> keys = default, ReadOnlySpan<ulong> ticks = default)
         {
-            jink_run run = Prepare(rows, keys, ticks);
-            using var executor = new Executor(pool);
-            run.executor = executor.Pointer;
-            ForgetOutputs(rows);
-            Status status = jink_runner_run(handle, run, out var error);
-            finishedRows = rows;
-            status.Check(error);
+            lock (handle)
+            {
+                jink_run run = Prepare(rows, keys, ticks);
+                using var executor = new Executor(pool);
+                run.executor = executor.Pointer;
+                ForgetOutputs(rows);
+                Status status = jink_runner_run(handle, run, out var error);
+                finishedRows = rows;
+                status.Check(error);
+            }
         }
 
-        /// <summary>Checks a run and keeps it, for <see cref="Resume"/> to do in slices on the calling thread.</summary>
+        /// <summary>
+        /// Checks a run and keeps it, for <see cref="Resume"/> to do in slices on the calling thread.
+        /// </summary>
         public void Begin(int rows = 1, ReadOnlySpan<ulong> keys = default, ReadOnlySpan<ulong> ticks = default)
         {
-            jink_run run = Prepare(rows, keys, ticks);
-            ForgetOutputs(rows);
-            jink_runner_begin(handle, run, out var error).Check(error);
-            pausedRows = rows;
+            lock (handle)
+            {
+                jink_run run = Prepare(rows, keys, ticks);
+                ForgetOutputs(rows);
+                jink_runner_begin(handle, run, out var error).Check(error);
+                pausedRows = rows;
+            }
         }
 
         /// <summary>Does about this much more of the run, in units of <see cref="Model.Work"/>.</summary>
         /// <returns>Whether the run has ended, which it does at the same call on every machine.</returns>
         public bool Resume(ulong work)
         {
-            Status status = jink_runner_resume(handle.Live, work, out var error);
-            if (status == Status.Paused) return false;
-            finishedRows = pausedRows ?? finishedRows;
-            pausedRows = null;
-            status.Check(error);
-            return true;
+            lock (handle)
+            {
+                Status status = jink_runner_resume(handle.Live, work, out var error);
+                if (status == Status.Paused) return false;
+                finishedRows = pausedRows ?? finishedRows;
+                pausedRows = null;
+                status.Check(error);
+                return true;
+            }
         }
 
         /// <summary>Drops the paused run, if there is one. The state may be partly updated.</summary>
         public void Cancel()
         {
-            jink_runner_cancel(handle.Live);
-            pausedRows = null;
+            lock (handle)
+            {
+                jink_runner_cancel(handle.Live);
+                pausedRows = null;
+            }
         }
 
-        /// <summary>Brings the model into the calling core's caches. Call it in idle time shortly before a run.</summary>
-        public void Warm() => jink_runner_warm(handle.Live, out var error).Check(error);
+        /// <summary>
+        /// Brings the model into the calling core's caches. Call it in idle time shortly before a run.
+        /// </summary>
+        public void Warm()
+        {
+            lock (handle) jink_runner_warm(handle.Live, out var error).Check(error);
+        }
 
         public void Dispose() => handle.Dispose();
 
@@ -133,7 +158,7 @@ namespace Jink
             RequireIdle();
             if (rows < 0 || rows > MaxRows)
             {
-                throw new JinkException(Status.Argument, $"a run of {rows} rows does not fit maxRows, which is {MaxRows}");
+                throw new JinkException(Status.Argument, $"cannot run {rows} rows with maxRows = {MaxRows}");
             }
             RequireLengths();
 

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Threading;
 using Jink.Native;
 using static Jink.Native.Api;
 
@@ -7,11 +8,11 @@ namespace Jink
 {
     /// <summary>
     /// Shares a frame's budget between crowds. The requests that have waited longest go first, and those that do not
-    /// fit wait for the next frame. One thread at a time may use a scheduler and its crowds.
+    /// fit wait for the next frame. While it runs, other threads' calls on it and on its crowds wait.
     /// </summary>
     public sealed class Scheduler : IDisposable
     {
-        private readonly NativeHandle handle;
+        private readonly NativeHandle handle; // Locked before any crowd's.
         private readonly HashSet<Crowd> crowds = new(); // So that none is finalized in the middle of a frame.
 
         public Scheduler()
@@ -24,16 +25,28 @@ namespace Jink
         /// <summary>A crowd belongs to one scheduler at most.</summary>
         public void Add(Crowd crowd)
         {
-            jink_scheduler_add(handle.Live, HandleOf(crowd), out var error).Check(error);
-            crowds.Add(crowd);
-            crowd.Scheduler = this;
+            lock (handle)
+            {
+                lock (HandleOf(crowd))
+                {
+                    jink_scheduler_add(handle.Live, crowd.Handle.Live, out var error).Check(error);
+                    crowds.Add(crowd);
+                    crowd.Scheduler = this;
+                }
+            }
         }
 
         public void Remove(Crowd crowd)
         {
-            jink_scheduler_remove(handle.Live, HandleOf(crowd), out var error).Check(error);
-            crowds.Remove(crowd);
-            crowd.Scheduler = null;
+            lock (handle)
+            {
+                lock (HandleOf(crowd))
+                {
+                    jink_scheduler_remove(handle.Live, crowd.Handle, out var error).Check(error);
+                    crowds.Remove(crowd);
+                    crowd.Scheduler = null;
+                }
+            }
         }
 
         /// <summary>
@@ -50,7 +63,9 @@ namespace Jink
             const double Forever = 1e18;
             ulong nanoseconds = (ulong)Math.Min(Math.Ceiling(milliseconds * 1e6), Forever);
             using var executor = new Executor(pool);
-            jink_scheduler_run_for(handle.Live, nanoseconds, executor.Pointer, out var report, out var error).Check(error);
+            using var everything = new LockAll(this);
+            jink_scheduler_run_for(handle.Live, nanoseconds, executor.Pointer, out var report, out var error)
+                .Check(error);
             return new FrameReport(report);
         }
 
@@ -61,6 +76,7 @@ namespace Jink
         public FrameReport RunWork(ulong work, Pool? pool = null)
         {
             using var executor = new Executor(pool);
+            using var everything = new LockAll(this);
             jink_scheduler_run_work(handle.Live, work, executor.Pointer, out var report, out var error).Check(error);
             return new FrameReport(report);
         }
@@ -68,13 +84,43 @@ namespace Jink
         /// <summary>Its crowds go on working.</summary>
         public void Dispose()
         {
-            handle.Dispose();
-            foreach (Crowd crowd in crowds) crowd.Scheduler = null;
-            crowds.Clear();
+            lock (handle)
+            {
+                foreach (Crowd crowd in new List<Crowd>(crowds)) Remove(crowd);
+                handle.Dispose();
+            }
+        }
+
+        /// <summary>Removes the crowd, unless another thread just has.</summary>
+        internal void Release(Crowd crowd)
+        {
+            lock (handle)
+            {
+                if (crowds.Contains(crowd)) Remove(crowd);
+            }
         }
 
         private static NativeHandle HandleOf(Crowd crowd) =>
-            (crowd ?? throw new ArgumentNullException(nameof(crowd))).Handle.Live;
+            (crowd ?? throw new ArgumentNullException(nameof(crowd))).Handle;
+
+        /// <summary>Holds the locks of a scheduler and of all its crowds, until it is disposed.</summary>
+        private readonly ref struct LockAll
+        {
+            private readonly Scheduler scheduler;
+
+            public LockAll(Scheduler locked)
+            {
+                scheduler = locked;
+                Monitor.Enter(scheduler.handle);
+                foreach (Crowd crowd in scheduler.crowds) Monitor.Enter(crowd.Handle);
+            }
+
+            public void Dispose()
+            {
+                foreach (Crowd crowd in scheduler.crowds) Monitor.Exit(crowd.Handle);
+                Monitor.Exit(scheduler.handle);
+            }
+        }
     }
 
     /// <summary>What a scheduler did in a frame.</summary>

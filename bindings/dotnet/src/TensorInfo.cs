@@ -32,7 +32,9 @@ namespace Jink
         public Batching Batching { get; }
         public int? BatchAxis { get; }
 
-        /// <summary>Of one row. Where lengths shape the tensor, this and the row's size are the most they can be.</summary>
+        /// <summary>
+        /// Of one row. Where lengths shape the tensor, this and the row's size are the most they can be.
+        /// </summary>
         public IReadOnlyList<long> Shape { get; }
         public long RowElements { get; }
         public long RowBytes { get; }

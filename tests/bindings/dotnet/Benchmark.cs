@@ -14,7 +14,8 @@ namespace Jink.Tests
             using var model = Model.LoadFile(path);
             using var runner = new Runner(model);
             using Crowd crowd = Cases.MakeCrowd(model, Agents);
-            float[] observation = new float[model.Inputs[0].RowElements], action = new float[model.Outputs[0].RowElements];
+            float[] observation = new float[model.Inputs[0].RowElements];
+            float[] action = new float[model.Outputs[0].RowElements];
 
             double run = MedianMicroseconds(calls: 1000, () =>
             {

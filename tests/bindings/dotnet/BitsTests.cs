@@ -67,7 +67,8 @@ namespace Jink.Tests
                 }
             }
 
-            byte[][] ReadRows() => Enumerable.Range(0, Rows).Select(_ => record.ReadBytes(record.ReadInt32())).ToArray();
+            byte[][] ReadRows() =>
+                Enumerable.Range(0, Rows).Select(_ => record.ReadBytes(record.ReadInt32())).ToArray();
         }
 
         private static long Halfway(LengthInfo length) => (length.Min + length.Max) / 2;
@@ -118,7 +119,8 @@ namespace Jink.Tests
                 Model model = crowd.Model;
                 TensorInfo tensor = model.Inputs[input];
                 long[] shape = tensor.Dimensions
-                    .Select((name, axis) => name == "" ? tensor.Shape[axis] : Halfway(model.Lengths[model.FindLength(name)]))
+                    .Select((name, axis) =>
+                        name == "" ? tensor.Shape[axis] : Halfway(model.Lengths[model.FindLength(name)]))
                     .ToArray();
                 for (int row = 0; row < Rows; ++row) crowd.Observe<T>((ulong)row, input, rows[row], shape);
             }

@@ -28,7 +28,8 @@ namespace Jink.Tests
             var german = (CultureInfo)CultureInfo.InvariantCulture.Clone();
             (german.NumberFormat.NumberDecimalSeparator, german.NumberFormat.NumberGroupSeparator) = (",", ".");
             CultureInfo.CurrentCulture = german;
-            var options = CookOptions.Parse(" --max-error 0.25 \\\r\n\t--dim 'a b'=1..4\u00a0--weights F16 --limit nodes=2k\r\n");
+            var options = CookOptions.Parse(
+                " --max-error 0.25 \\\r\n\t--dim 'a b'=1..4\u00a0--weights F16 --limit nodes=2k\r\n");
             CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
             Expect.Equal((options.MaxError, options.Weights, options.Limits["nodes"]), (0.25, Weights.F16, 2048UL));
             Expect.Equal(options.Dims["a b"], (1, 4));
@@ -51,8 +52,8 @@ namespace Jink.Tests
             Refuses("--shape x=N,?", "not '?'");
             Refuses("--dim T=8..1", "the smaller comes first");
 
-            static void Refuses(string flags, string words) =>
-                Expect.Refusal(Status.Argument, words, () => Cook.FromFile("cases/frames.onnx", CookOptions.Parse(flags)));
+            static void Refuses(string flags, string words) => Expect.Refusal(
+                Status.Argument, words, () => Cook.FromFile("cases/frames.onnx", CookOptions.Parse(flags)));
         }
 
         [Test]
@@ -64,19 +65,22 @@ namespace Jink.Tests
 
             Expect.Refusal(Status.File, "größe.onnx", () => Cook.FromFile("größe.onnx"));
             Expect.Refusal(Status.Format, "", () => Cook.FromBytes(Array.Empty<byte>()));
-            Expect.Refusal(Status.Format, "", () => Cook.FromBytes(File.ReadAllBytes("cases/dense.onnx").AsSpan(0, 99)));
-            Expect.Refusal(
-                Status.Limit, "tensor-bytes", () => Cook.FromFile("cases/dense.onnx", CookOptions.Parse("--limit tensor-bytes=9")));
+            byte[] source = File.ReadAllBytes("cases/dense.onnx");
+            Expect.Refusal(Status.Format, "", () => Cook.FromBytes(source.AsSpan(0, 99)));
+            var strict = new CookOptions { Limits = { ["tensor-bytes"] = 9 } };
+            Expect.Refusal(Status.Limit, "tensor-bytes", () => Cook.FromBytes(source, strict));
         }
 
         [Test]
         public static void OtherFilesComeFromTheFolderOrFromTheCaller()
         {
             CookedModel fromFile = Cook.FromFile("cases/external.onnx");
-            Expect.Elements(fromFile.Files.Select(path => Path.GetFileName(path)).ToArray(), "external.onnx", "external weights");
+            string[] names = fromFile.Files.Select(path => Path.GetFileName(path)).ToArray();
+            Expect.Elements(names, "external.onnx", "external weights");
 
             byte[] source = File.ReadAllBytes("cases/external.onnx");
-            Expect.Elements(Cook.FromBytes(source, fetch: name => File.ReadAllBytes($"cases/{name}")).Bytes, fromFile.Bytes);
+            CookedModel fromBytes = Cook.FromBytes(source, fetch: name => File.ReadAllBytes($"cases/{name}"));
+            Expect.Elements(fromBytes.Bytes, fromFile.Bytes);
             Expect.Refusal(Status.File, "external weights", () => Cook.FromBytes(source, fetch: _ => null));
             Expect.Throws<TimeoutException>(() => Cook.FromBytes(source, fetch: _ => throw new TimeoutException()));
         }

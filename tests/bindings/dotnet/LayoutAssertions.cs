@@ -54,7 +54,8 @@ template <class Result, class... Parameter> constexpr auto forms(Result (*)(Para
             foreach (Type type in structs) WriteStruct(output, type);
             foreach (Type type in enums) WriteEnum(output, type);
             foreach (MethodInfo function in functions) WriteFunction(output, function);
-            Console.Error.WriteLine($"Comparing {structs.Length} structs, {enums.Length} enums and {functions.Length} functions.");
+            Console.Error.WriteLine(
+                $"Comparing {structs.Length} structs, {enums.Length} enums and {functions.Length} functions.");
         }
 
         private static void WriteStruct(TextWriter output, Type type)
@@ -65,14 +66,16 @@ template <class Result, class... Parameter> constexpr auto forms(Result (*)(Para
             foreach (FieldInfo field in fields)
             {
                 string member = $"{name}::{field.Name}";
-                bool isFloat = field.FieldType == typeof(float) || field.FieldType == typeof(double);
-                output.WriteLine($"static_assert(offsetof({name}, {field.Name}) == {Marshal.OffsetOf(type, field.Name)});");
+                int isFloat = field.FieldType == typeof(float) || field.FieldType == typeof(double) ? 1 : 0;
+                IntPtr offset = Marshal.OffsetOf(type, field.Name);
+                output.WriteLine($"static_assert(offsetof({name}, {field.Name}) == {offset});");
                 output.WriteLine($"static_assert(form<decltype({member})> == {FormOf(field.FieldType)});");
-                output.WriteLine($"static_assert(std::is_floating_point_v<decltype({member})> == {(isFloat ? 1 : 0)});");
+                output.WriteLine($"static_assert(std::is_floating_point_v<decltype({member})> == {isFloat});");
             }
 
             // The binding needs a name for every field, even for one that fits in padding.
-            output.WriteLine($"void bind({name} whole) {{ auto [{string.Join(", ", fields.Select(field => field.Name))}] = whole; }}");
+            string names = string.Join(", ", fields.Select(field => field.Name));
+            output.WriteLine($"void bind({name} whole) {{ auto [{names}] = whole; }}");
         }
 
         // With -Werror=switch, the switch needs a case for every value.
@@ -100,7 +103,8 @@ template <class Result, class... Parameter> constexpr auto forms(Result (*)(Para
         private static int FormOf(Type type)
         {
             if (type == typeof(void)) return 0;
-            if (type.IsPointer || type.IsByRef || type == typeof(IntPtr) || type.IsSubclassOf(typeof(SafeHandle))) return -1;
+            if (type.IsPointer || type.IsByRef || type == typeof(IntPtr)) return -1;
+            if (type.IsSubclassOf(typeof(SafeHandle))) return -1;
             return Marshal.SizeOf(type.IsEnum ? type.GetEnumUnderlyingType() : type);
         }
     }

@@ -2,7 +2,9 @@ using System;
 
 namespace Jink.Tests
 {
-    /// <summary>Each of these runs in a process of its own, for which stage.sh has taken a native library away.</summary>
+    /// <summary>
+    /// Each of these runs in a process of its own, for which stage.sh has taken a native library away.
+    /// </summary>
     internal static class LibraryChecks
     {
         public static void WithoutCook()

@@ -2,6 +2,7 @@ using System;
 using System.IO;
 using System.Linq;
 using System.Threading;
+using System.Threading.Tasks;
 using static Jink.Tests.Cases;
 
 namespace Jink.Tests
@@ -34,7 +35,8 @@ namespace Jink.Tests
         {
             using Model model = Load("shoal");
             using Crowd living = MakeCrowd(model, 1);
-            var (runner, crowd, scheduler, pool) = (new Runner(model), new Crowd(model, 1), new Scheduler(), new Pool(1));
+            var (runner, crowd, scheduler, pool) =
+                (new Runner(model), new Crowd(model, 1), new Scheduler(), new Pool(1));
             runner.Write(Senses, Observation(0));
             runner.Run();
             ReadOnlySpan<float> actions = runner.Read<float>(Actions);
@@ -99,6 +101,41 @@ namespace Jink.Tests
             Collect();
             Expect.That(SpinWait.SpinUntil(() => CountWorkers() == 0, 10_000), "the workers have stopped");
             Expect.That(GC.GetTotalMemory(forceFullCollection: true) - before < 1_000_000, "the buffers are gone");
+        }
+
+        [Test]
+        public static void ThreadsThatShareACrowdTakeTurns()
+        {
+            const int Agents = 64, Rounds = 2000;
+            using Model model = Load("shoal");
+            using Crowd shared = new(model, Agents), alone = MakeCrowd(model, Agents);
+            using var scheduler = new Scheduler();
+            scheduler.Add(shared);
+            float[] senses = Observation(0);
+            Task[] threads = Enumerable.Range(0, 4)
+                .Select(thread => Task.Factory.StartNew(() => Churn(thread), TaskCreationOptions.LongRunning))
+                .ToArray();
+            Task.WaitAll(threads);
+
+            for (ulong id = 0; id < Agents; ++id) alone.Observe(id, Senses, senses);
+            alone.Run();
+            Expect.Elements(shared.Save(), alone.Save());
+
+            // Each thread has its own quarter of the agents. In the end each agent has run once.
+            void Churn(int thread)
+            {
+                for (int round = 0; round < Rounds; ++round)
+                {
+                    for (ulong id = (ulong)thread; id < Agents; id += 4)
+                    {
+                        if (round > 0) shared.Remove(id);
+                        shared.Add(id);
+                        shared.Observe(id, Senses, senses);
+                    }
+                    if (thread % 2 == 0) shared.Run();
+                    else scheduler.RunWork(ulong.MaxValue);
+                }
+            }
         }
 
         private static int CountWorkers() => Directory.GetDirectories("/proc/self/task").Count(task =>

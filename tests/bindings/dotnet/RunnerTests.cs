@@ -58,7 +58,7 @@ namespace Jink.Tests
             Expect.Refusal(Status.Limit, "2 GiB", () => _ = new Runner(model, int.MaxValue));
             Expect.Refusal(Status.Argument, "strategy", () => _ = new Runner(model, 1, (Strategy)9));
             Expect.Refusal(Status.Argument, "no input -1", () => runner.Write(-1, new float[12]));
-            Expect.Refusal(Status.Argument, "'senses' is f32, and not i32", () => runner.Write<int>(Senses, new int[12]));
+            Expect.Refusal(Status.Argument, "is f32, and not i32", () => runner.Write<int>(Senses, new int[12]));
             Expect.Refusal(Status.Argument, "not System.Decimal", () => runner.Write<decimal>(Senses, new decimal[3]));
             Expect.Refusal(Status.Argument, "room for 24", () => runner.Write(Senses, new float[25]));
             Expect.Refusal(Status.Argument, "is state", () => runner.Write(Memory, new float[32]));

@@ -31,7 +31,8 @@ GRAPHS = {
     ),
     "nonzero": ("g (float[4] x) => (int64[1, count] places) { t = Relu(x) places = NonZero(t) }", "--bound 4"),
     "types": (
-        """g (bool[N, 2] flag, float16[N, 2] half, uint8[N, 2] byte) => (int32[N, 2] a, float16[N, 2] b, double[N, 2] c) {
+        """g (bool[N, 2] flag, float16[N, 2] half, uint8[N, 2] byte)
+           => (int32[N, 2] a, float16[N, 2] b, double[N, 2] c) {
           a = Cast<to = 6>(flag)
           b = Neg(half)
           c = Cast<to = 11>(byte)

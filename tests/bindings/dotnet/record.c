@@ -40,7 +40,8 @@ static void write_inputs(const jink_model* model, const jink_run* run) {
     char* data = (char*)run->inputs[index].data;
     const size_t size = jink_model_input_size(model, index, run->lengths, NULL);
     fill(tensor->type, data, rows * size);
-    for (size_t row = 0; row < rows; ++row) write_row(data + (tensor->batching == JINK_BATCHING_NONE ? 0 : row * size), size);
+    for (size_t row = 0; row < rows; ++row)
+      write_row(data + (tensor->batching == JINK_BATCHING_NONE ? 0 : row * size), size);
   }
 }
 

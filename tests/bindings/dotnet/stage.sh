@@ -14,7 +14,7 @@ unity() {
 
 # check_csharp BUILD: tests the C# library under .NET and Mono, with the libraries and programs in BUILD.
 check_csharp() {
-  local build=$1 tests=$root/tests/bindings/dotnet host
+  local build=$1 host
   build_csharp Release
   enter_sandbox unity
   cp "$root"/build-dotnet/bin/Jink.Tests/release/* .
@@ -51,13 +51,13 @@ make_csharp_cases() {
   [[ -f ${policies[0]} ]] || { policies=() && echo "There is no ../shared, so the only policy is the shoal's." >&2; }
   need_python onnx onnx
   mkdir cases
-  python "$tests/make_cases.py" "$1/bin/cook" cases
+  python "$root/tests/bindings/dotnet/make_cases.py" "$1/bin/cook" cases
   cp "$root"/tests/compatibility/files/*.jink cases
   for model in "$root/examples/shoal/policy.onnx" "${policies[@]}"; do
     "$1/bin/cook" --quiet "$model" -o "cases/$(basename "${model%/*}").jink"
   done
 
-  gcc -I "$root/engine/include" "$tests/record.c" -L "$1" -ljink -Wl,-rpath,"$1" -o record
+  gcc -I "$root/engine/include" "$root/tests/bindings/dotnet/record.c" -L "$1" -ljink -Wl,-rpath,"$1" -o record
   for model in cases/*.jink; do ./record "$model" >"${model%.jink}.record"; done
 }
 
@@ -81,5 +81,5 @@ check_unity_package() {
   done
   write_unity_metas package
   need_python yaml pyyaml
-  python "$tests/check_package.py" package "$(jink_version)"
+  python "$root/tests/bindings/dotnet/check_package.py" package "$(jink_version)"
 }

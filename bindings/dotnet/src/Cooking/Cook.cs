@@ -45,7 +45,7 @@ namespace Jink
             if (info->size > int.MaxValue)
             {
                 throw new JinkException(
-                    Status.Limit, $"the cooked file has {info->size} bytes, too many for an array: use the cook program");
+                    Status.Limit, $"the result has {info->size} bytes, too many for an array: use the cook program");
             }
             Bytes = new ReadOnlySpan<byte>(info->bytes, (int)info->size).ToArray();
             Files = Marshalling.ListOf(info->file_count, index => info->files[index].ToText());
@@ -69,14 +69,14 @@ namespace Jink
         /// <summary>The worst of those errors, if any was measured.</summary>
         public double? Error { get; }
 
-        /// <summary>Writes beside `path` and then renames, so that the old file survives a failure or a crash.</summary>
+        /// <summary>
+        /// Writes beside `path` and then renames, so that the old file survives a failure or a crash.
+        /// </summary>
         public void Save(string path)
         {
             using var copies = new PinnedCopies();
-            fixed (byte* bytes = Bytes)
-            {
-                jink_replace_file(copies.Text(path, nameof(path)), bytes, (nuint)Bytes.Length, out var error).Check(error);
-            }
+            IntPtr name = copies.Text(path, nameof(path));
+            fixed (byte* bytes = Bytes) jink_replace_file(name, bytes, (nuint)Bytes.Length, out var error).Check(error);
         }
     }
 

@@ -5,7 +5,9 @@ using Jink.Native;
 
 namespace Jink
 {
-    /// <summary>One call into the cook: the memory that its arguments point to, and what its callbacks report.</summary>
+    /// <summary>
+    /// One call into the cook: the memory that its arguments point to, and what its callbacks report.
+    /// </summary>
     internal sealed unsafe class CookCall : IDisposable
     {
         // Static, so that they outlive every call.

@@ -28,7 +28,9 @@ namespace Jink
                 dims = copies.Array(options.Dims.Select(dim => ToDim(dim.Key, dim.Value.Least, dim.Value.Most))),
                 dim_count = (nuint)options.Dims.Count,
                 bound = options.Bound,
-                stream = options.Stream is var (name, least, most) ? copies.Array(new[] { ToDim(name, least, most) }) : null,
+                stream = options.Stream is var (name, least, most)
+                    ? copies.Array(new[] { ToDim(name, least, most) })
+                    : null,
                 frozen = copies.Array(options.Frozen.Select(frozen => new jink_cook_value
                 {
                     input = copies.Text(frozen.Key, "input"),
@@ -88,16 +90,17 @@ namespace Jink
                 }
                 else if (Regex.IsMatch(item, "^[^-+.?*0-9]") && item != "None")
                 {
-                    axisNames.Add(new() { input = inputName, axis = (nuint)axis, name = copies.Text(item, "dimension") });
+                    IntPtr name = copies.Text(item, "dimension");
+                    axisNames.Add(new jink_cook_axis_name { input = inputName, axis = (nuint)axis, name = name });
                 }
                 else if (!long.TryParse(item, NumberStyles.None, CultureInfo.InvariantCulture, out extents[axis]))
                 {
                     throw new JinkException(
                         Status.Argument,
-                        $"--shape {input}: expected sizes or names between commas, with N for the batch axis, not '{item}'");
+                        $"--shape {input}: expected sizes or names between commas, with N for the batch, not '{item}'");
                 }
             }
-            return new jink_cook_shape { input = inputName, extents = copies.Array(extents), rank = (nuint)items.Length };
+            return new() { input = inputName, extents = copies.Array(extents), rank = (nuint)items.Length };
         }
 
         private static jink_cook_limits ToLimits(IDictionary<string, ulong> limits)

@@ -2,13 +2,17 @@ using System.Collections.Generic;
 
 namespace Jink
 {
-    /// <summary>How to cook. Each property is one of the `cook` program's flags, which docs/tools.md explains.</summary>
+    /// <summary>
+    /// How to cook. Each property is one of the `cook` program's flags, which docs/tools.md explains.
+    /// </summary>
     public sealed class CookOptions
     {
         /// <summary>--batch: the row counts to make plans for.</summary>
         public IList<int> PlanRows { get; } = new List<int>();
 
-        /// <summary>--shape: for an input, its sizes or names between commas, with N for the batch, as in "N,T,80".</summary>
+        /// <summary>
+        /// --shape: for an input, its sizes or names between commas, with N for the batch, as in "N,T,80".
+        /// </summary>
         public IDictionary<string, string> Shapes { get; } = new Dictionary<string, string>();
 
         /// <summary>--dim: the sizes of a named dimension. With Least below Most, each run has its own.</summary>

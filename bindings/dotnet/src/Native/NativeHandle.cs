@@ -25,7 +25,9 @@ namespace Jink.Native
 
         public override bool IsInvalid => handle == IntPtr.Zero;
 
-        /// <summary>This handle, unless its owner was disposed. The object itself may outlive that, as a parent.</summary>
+        /// <summary>
+        /// This handle, unless its owner was disposed. The object itself may outlive that, as a parent.
+        /// </summary>
         public NativeHandle Live => disposed ? throw new ObjectDisposedException(owner) : this;
 
         public void SetParent(NativeHandle? next)

@@ -3,7 +3,9 @@ using UnityEngine;
 
 namespace Jink
 {
-    /// <summary>An imported model. It holds only the cooked bytes, so a built game has neither source nor cook.</summary>
+    /// <summary>
+    /// An imported model. It holds only the cooked bytes, so a built game has neither source nor cook.
+    /// </summary>
     [PreferBinarySerialization]
     public sealed class JinkAsset : ScriptableObject
     {
