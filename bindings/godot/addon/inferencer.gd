@@ -1,0 +1,118 @@
+class_name JinkInferencer
+extends Object
+## Runs the policies of Godot RL Agents on Jink, without .NET.
+##
+## In [code]addons/godot_rl_agents/onnx/wrapper/ONNX_wrapper.gd[/code], change one line:
+## [codeblock]
+## var inferencer_script = JinkInferencer
+## [/codeblock]
+## The methods with capitals have the names that Godot RL Agents calls.
+
+## What Godot RL Agents passes for [code]state_ins[/code], a placeholder that its policies hand back.
+const STATE_PLACEHOLDER := 1.0
+
+var _model: JinkModel
+var _state_size := 0
+
+## The results that [method run_together] has ready, with the next one last.
+var _answers: Array[Dictionary] = []
+
+
+## Runs all the agents that share a policy at once, and returns [param observations]. The calls that the Sync node
+## then makes for each agent get the results. Extend the Sync node's script with:
+## [codeblock]
+## func _get_obs_from_agents(agents: Array = all_agents):
+##     return JinkInferencer.run_together(agents, super(agents))
+## [/codeblock]
+static func run_together(agents: Array, observations: Array) -> Array:
+	var batches: Dictionary[JinkInferencer, Array] = {}
+	for index in agents.size():
+		var agent: Object = agents[index]
+		var wrapper: Object = agent.get(&"onnx_model")
+		if wrapper:  # An agent that is being trained has none.
+			var batch: Array = batches.get_or_add(wrapper.get(&"inferencer"), [])
+			batch.append(observations[index])
+	for inferencer in batches:
+		inferencer._run_ahead(batches[inferencer])
+	return observations
+
+
+## Loads the imported model, and returns the size of its [code]output[/code], or 0 after an error.
+func Initialize(path: String, _batch_size: int) -> int:  # gdlint: ignore=function-name
+	_model = load(path) as JinkModel
+	if _model == null:
+		push_error("%s is not an imported model. Is Jink enabled in Project Settings > Plugins?" % path)
+		return 0
+	_state_size = _size_of("state_ins", _model.get_inputs())
+	var output_size := _size_of("output", _model.get_outputs())
+	if output_size == 0:
+		push_error("%s has no output named 'output', which Godot RL Agents needs." % path)
+	return output_size
+
+
+## Gives [code]output[/code] and [code]state_outs[/code] as flat arrays, or nothing after an error.
+## [param observation] is a Dictionary of inputs, or in older versions of Godot RL Agents the Array for [code]obs[/code].
+func RunInference(observation: Variant, state_ins: int) -> Dictionary:  # gdlint: ignore=function-name
+	if not _answers.is_empty():
+		return _answers.pop_back()
+	var inputs: Dictionary = observation if observation is Dictionary else {"obs": observation}
+	var answers := _run(inputs.duplicate(), 1, state_ins)
+	return answers[0] if answers else {}
+
+
+## Lets go of the model.
+func FreeDisposables() -> void:  # gdlint: ignore=function-name
+	_model = null
+
+
+static func _size_of(tensor_name: String, tensors: Array) -> int:
+	for tensor: Dictionary in tensors:
+		if tensor.name == tensor_name:
+			return tensor.size
+	return 0
+
+
+## If the agents' observations do not line up, none is run here, and each agent's own call reports what is wrong.
+func _run_ahead(observations: Array) -> void:
+	_answers.clear()
+	if _model == null:
+		return
+	var inputs := {}
+	for input: Dictionary in _model.get_inputs():
+		if input.name == "state_ins" or input.noise:
+			continue
+		var rows := []
+		for observation: Dictionary in observations:
+			var row := Array(observation.get(input.name, []))
+			if row.size() != input.size:
+				return
+			rows.append_array(row)
+		inputs[input.name] = rows
+	_answers = _run(inputs, observations.size(), STATE_PLACEHOLDER)
+	_answers.reverse()
+
+
+func _run(inputs: Dictionary, rows: int, state: float) -> Array[Dictionary]:
+	if _model == null:
+		return []
+	if _state_size > 0:
+		var states := PackedFloat32Array()
+		states.resize(rows * _state_size)
+		states.fill(state)
+		inputs["state_ins"] = states
+	var outputs := _model.run_named(inputs)
+	if outputs.is_empty():
+		return []
+
+	var actions := Array(outputs.get("output", []))
+	var next_states := Array(outputs.get("state_outs", []))
+	var answers: Array[Dictionary] = []
+	for row in rows:
+		answers.append({"output": _row_of(actions, row, rows), "state_outs": _row_of(next_states, row, rows)})
+	return answers
+
+
+static func _row_of(values: Array, row: int, rows: int) -> Array:
+	@warning_ignore("integer_division")
+	var size := values.size() / rows
+	return values.slice(row * size, (row + 1) * size)
