@@ -1,4 +1,4 @@
-# The Godot add-on. The target jink_godot puts it together in godot/addons/jink, under the build folder.
+# The Godot add-on. The target jink_godot makes the folder godot/ under the build folder: the demo, with addons/jink.
 # Jink's own build adds this folder with -DJINK_BUILD_GODOT=ON. Configured alone, it uses an installed Jink.
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cmake_minimum_required(VERSION 3.22)
@@ -9,7 +9,8 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   include(${PROJECT_SOURCE_DIR}/cmake/targets.cmake)
 endif()
 
-set(addon ${PROJECT_BINARY_DIR}/godot/addons/jink)
+set(demo ${PROJECT_BINARY_DIR}/godot)
+set(addon ${demo}/addons/jink)
 set(generated ${PROJECT_BINARY_DIR}/generated/godot)
 file(MAKE_DIRECTORY ${generated})
 
@@ -62,5 +63,9 @@ endfunction()
 jink_add_godot_library(game jink::runtime)
 jink_add_godot_library(editor jink::cook)
 
-add_custom_target(jink_godot COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/addon ${addon} VERBATIM)
+add_custom_target(jink_godot
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/addon ${addon}
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/demo ${demo}
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different ${PROJECT_SOURCE_DIR}/examples/shoal/policy.onnx ${demo}
+  VERBATIM)
 add_dependencies(jink_godot jink_godot_game jink_godot_editor)

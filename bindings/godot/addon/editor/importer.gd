@@ -38,6 +38,7 @@ func _get_import_options(path: String, _preset: int) -> Array[Dictionary]:
 		{name = "freeze", default_value = PackedStringArray()},
 		{name = "output", default_value = PackedStringArray()},
 		{name = "state", default_value = PackedStringArray()},
+		{name = "keep_state", default_value = false},
 		{name = "noise", default_value = PackedStringArray()},
 		{name = "conventions", default_value = true},
 		_choice("weights", "f32,f16,int8,int4"),

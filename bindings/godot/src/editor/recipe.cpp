@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view list_options[] = {"shape", "dim", "stream", "freeze", "output", "state", "noise"};
 constexpr std::string_view single_options[] = {"bound",       "weights",     "precision", "max_error",
-                                               "conventions", "strip_names", "winograd"};
+                                               "conventions", "strip_names", "winograd", "keep_state"};
 
 // In the order of jink_weights and jink_precision.
 constexpr std::string_view weights_names[] = {"f32", "f16", "int8", "int4"};
@@ -69,6 +69,7 @@ void Recipe::apply(const std::string& name, const Variant& value) {
   if (name == "weights") plain_.weights = static_cast<jink_weights>(parse_choice(value, weights_names));
   if (name == "precision") plain_.precision = static_cast<jink_precision>(parse_choice(value, precision_names));
   if (name == "max_error") plain_.max_error = value.to_float();
+  if (name == "keep_state") plain_.keep_state = value.to_bool();
   if (name == "conventions") plain_.skip_conventions = !value.to_bool();
   if (name == "strip_names") plain_.strip_names = value.to_bool();
   if (name == "winograd") plain_.skip_winograd = !value.to_bool();
