@@ -38,3 +38,41 @@ need_godot() {
   rm -r "$folder/apt"
   touch "$folder/ready"
 }
+
+# build_godot_addon: adds the add-on to the release build, as build/godot.
+build_godot_addon() {
+  need_godot
+  need_test_packages
+  configure release -DJINK_BUILD_GODOT=ON -DJINK_GODOT="$godot_editor"
+  cmake --build --preset release --target jink_godot jink_cook_program jink_program
+}
+
+# Keeps Godot's settings and logs in the current folder, and so away from the user's own.
+isolate_godot() {
+  export XDG_CONFIG_HOME=$PWD/home XDG_DATA_HOME=$PWD/home XDG_CACHE_HOME=$PWD/home GODOT_SILENCE_ROOT_WARNING=1
+}
+
+# import_godot_project PROJECT. Without the list, Godot 4.6 aborts at the end of a first headless import.
+import_godot_project() {
+  mkdir -p "$1/.godot"
+  echo res://addons/jink/jink.gdextension >"$1/.godot/extension_list.cfg"
+  timeout 600 "$godot_editor" --headless --path "$1" --import
+}
+
+# export_godot_game PROJECT FOLDER: writes a release game for this machine, FOLDER/game.
+export_godot_game() {
+  cat >"$1/export_presets.cfg" <<END
+[preset.0]
+name="Linux"
+platform="Linux"
+runnable=true
+export_filter="all_resources"
+include_filter=""
+exclude_filter=""
+[preset.0.options]
+custom_template/release="$godot_template"
+binary_format/architecture="$(uname -m | sed s/aarch64/arm64/)"
+END
+  mkdir -p "$2"
+  timeout 600 "$godot_editor" --headless --path "$1" --export-release Linux "$(realpath "$2")/game"
+}

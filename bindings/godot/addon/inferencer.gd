@@ -13,6 +13,7 @@ const STATE_PLACEHOLDER := 1.0
 
 var _model: JinkModel
 var _state_size := 0
+var _observation_sizes: Dictionary[String, int] = {}
 
 ## The results that [method run_together] has ready, with the next one last.
 var _answers: Array[Dictionary] = []
@@ -33,7 +34,7 @@ static func run_together(agents: Array, observations: Array) -> Array:
 			var batch: Array = batches.get_or_add(wrapper.get(&"inferencer"), [])
 			batch.append(observations[index])
 	for inferencer in batches:
-		inferencer._run_ahead(batches[inferencer])
+		inferencer._answers = inferencer._run(batches[inferencer], STATE_PLACEHOLDER)
 	return observations
 
 
@@ -43,58 +44,38 @@ func Initialize(path: String, _batch_size: int) -> int:  # gdlint: ignore=functi
 	if _model == null:
 		push_error("%s is not an imported model. Is Jink enabled in Project Settings > Plugins?" % path)
 		return 0
-	_state_size = _size_of("state_ins", _model.get_inputs())
-	var output_size := _size_of("output", _model.get_outputs())
-	if output_size == 0:
-		push_error("%s has no output named 'output', which Godot RL Agents needs." % path)
-	return output_size
+	for input: Dictionary in _model.get_inputs():
+		if input.name == "state_ins":
+			_state_size = input.size
+		elif not input.noise:
+			_observation_sizes[input.name] = input.size
+	for output: Dictionary in _model.get_outputs():
+		if output.name == "output":
+			return output.size
+	push_error("%s has no output named 'output', which Godot RL Agents needs." % path)
+	return 0
 
 
 ## Gives [code]output[/code] and [code]state_outs[/code] as flat arrays, or nothing after an error.
-## [param observation] is a Dictionary of inputs, or in older versions of Godot RL Agents the Array for [code]obs[/code].
+## [param observation] is a Dictionary of inputs. Older versions of Godot RL Agents give only its [code]obs[/code].
 func RunInference(observation: Variant, state_ins: int) -> Dictionary:  # gdlint: ignore=function-name
-	if not _answers.is_empty():
-		return _answers.pop_back()
-	var inputs: Dictionary = observation if observation is Dictionary else {"obs": observation}
-	var answers := _run(inputs.duplicate(), 1, state_ins)
-	return answers[0] if answers else {}
+	if _answers.is_empty():
+		_answers = _run([observation if observation is Dictionary else {"obs": observation}], state_ins)
+	return _answers.pop_back() if _answers else {}
 
 
 ## Lets go of the model.
 func FreeDisposables() -> void:  # gdlint: ignore=function-name
 	_model = null
+	_observation_sizes.clear()
 
 
-static func _size_of(tensor_name: String, tensors: Array) -> int:
-	for tensor: Dictionary in tensors:
-		if tensor.name == tensor_name:
-			return tensor.size
-	return 0
-
-
-## If the agents' observations do not line up, none is run here, and each agent's own call reports what is wrong.
-func _run_ahead(observations: Array) -> void:
-	_answers.clear()
-	if _model == null:
-		return
-	var inputs := {}
-	for input: Dictionary in _model.get_inputs():
-		if input.name == "state_ins" or input.noise:
-			continue
-		var rows := []
-		for observation: Dictionary in observations:
-			var row := Array(observation.get(input.name, []))
-			if row.size() != input.size:
-				return
-			rows.append_array(row)
-		inputs[input.name] = rows
-	_answers = _run(inputs, observations.size(), STATE_PLACEHOLDER)
-	_answers.reverse()
-
-
-func _run(inputs: Dictionary, rows: int, state: float) -> Array[Dictionary]:
-	if _model == null:
+## The result for each observation, with the first one last. After an error there are none.
+func _run(observations: Array, state: float) -> Array[Dictionary]:
+	var inputs := _join(observations)
+	if inputs.is_empty():
 		return []
+	var rows := observations.size()
 	if _state_size > 0:
 		var states := PackedFloat32Array()
 		states.resize(rows * _state_size)
@@ -107,9 +88,25 @@ func _run(inputs: Dictionary, rows: int, state: float) -> Array[Dictionary]:
 	var actions := Array(outputs.get("output", []))
 	var next_states := Array(outputs.get("state_outs", []))
 	var answers: Array[Dictionary] = []
-	for row in rows:
+	for row in range(rows - 1, -1, -1):
 		answers.append({"output": _row_of(actions, row, rows), "state_outs": _row_of(next_states, row, rows)})
 	return answers
+
+
+## For each input, the rows of all the observations. It is empty after an error.
+func _join(observations: Array) -> Dictionary:
+	var inputs := {}
+	for input in _observation_sizes:
+		var rows := []
+		for observation: Dictionary in observations:
+			var row := Array(observation.get(input, []))
+			if row.size() != _observation_sizes[input]:
+				var facts := [_model.resource_path, _observation_sizes[input], input, row.size()]
+				push_error("%s takes %d numbers as '%s', but was given %d." % facts)
+				return {}
+			rows.append_array(row)
+		inputs[input] = rows
+	return inputs
 
 
 static func _row_of(values: Array, row: int, rows: int) -> Array:

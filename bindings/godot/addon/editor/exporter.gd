@@ -3,8 +3,9 @@ extends EditorExportPlugin
 ## Leaves Jink's editor scripts out of a game. Godot itself exports a model's cooked bytes in place of its source.
 
 
+## Exporters run in the order of their names, and this one must see a script before "GDScript" has exported it.
 func _get_name() -> String:
-	return "Jink"
+	return "Addon Jink"
 
 
 func _export_file(path: String, type: String, _features: PackedStringArray) -> void:

@@ -171,8 +171,8 @@ std::vector<Variant> Model::run_arrays(const SharedModel& model, std::vector<Giv
   std::vector<Variant> results(model->info().output_count);
   std::vector<jink_output> targets(results.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (wanted != JINK_NONE && i != wanted) continue;
     const jink_tensor_info& output = model->output(i);
+    if (wanted != JINK_NONE && i != wanted && !output.kept) continue;  // A run works in its kept state.
     const std::size_t row_bytes =
         output.computed ? output.row_bytes : jink_model_output_size(model->get(), i, lengths.data(), nullptr);
     NewArray result(array_type_of(output), rows_of(output, rows) * row_bytes);

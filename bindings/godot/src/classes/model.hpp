@@ -43,7 +43,7 @@ class Model : public Instance {
 
   static std::vector<std::int64_t> infer_lengths(const LoadedModel& model, std::vector<Given>& inputs);
 
-  // An array for each output, or only for `wanted` unless that is JINK_NONE.
+  // An array for each output. Unless `wanted` is JINK_NONE, those besides it may be nil.
   std::vector<Variant> run_arrays(const SharedModel& model, std::vector<Given>& inputs, std::size_t wanted);
   void run_buffers(const SharedModel& model, jink_run run);
 
