@@ -27,7 +27,9 @@ func _ready() -> void:
 
 	var on_target: bool = single - c_api[0].p50_us < MOST_ADDED_TO_A_CALL_USEC and crowd < MOST_FOR_A_CROWD_USEC
 	if not on_target:
-		printerr("A call may add %.0f µs, and the crowd may take %.0f." % [MOST_ADDED_TO_A_CALL_USEC, MOST_FOR_A_CROWD_USEC])
+		printerr(
+			"A call may add %.0f µs, and the crowd may take %.0f." % [MOST_ADDED_TO_A_CALL_USEC, MOST_FOR_A_CROWD_USEC]
+		)
 	get_tree().quit(0 if on_target else 1)
 
 

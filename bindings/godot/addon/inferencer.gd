@@ -40,9 +40,9 @@ static func run_together(agents: Array, observations: Array) -> Array:
 
 ## Loads the imported model, and returns the size of its [code]output[/code], or 0 after an error.
 func Initialize(path: String, _batch_size: int) -> int:  # gdlint: ignore=function-name
-	_model = load(path) as JinkModel
+	_model = load(path.simplify_path()) as JinkModel
 	if _model == null:
-		push_error("%s is not an imported model. Is Jink enabled in Project Settings > Plugins?" % path)
+		push_error("%s is not an imported model. It must be in the project, and the Jink plugin enabled." % path)
 		return 0
 	for input: Dictionary in _model.get_inputs():
 		if input.name == "state_ins":

@@ -39,7 +39,11 @@ func look(sea: Rect2, to_food: Vector2, shark: Vector2, neighbours: Array) -> vo
 
 	var senses := PackedFloat32Array()
 	for direction: Vector2 in [
-		to_food, _fading(shark - position, SHARK_RANGE), wall / WALL_RANGE, flow / neighbours.size(), spacing.limit_length()
+		to_food,
+		_fading(shark - position, SHARK_RANGE),
+		wall / WALL_RANGE,
+		flow / neighbours.size(),
+		spacing.limit_length()
 	]:
 		senses.append(direction.dot(transform.x))
 		senses.append(direction.dot(transform.y))

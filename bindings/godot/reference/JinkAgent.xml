@@ -72,7 +72,7 @@
 		</method>
 	</methods>
 	<members>
-		<member name="crowd" type="JinkCrowd" setter="set_crowd" getter="get_crowd">
+		<member name="crowd" type="JinkCrowd" setter="set_crowd" getter="get_crowd" default="null">
 			By default, the nearest crowd above this node. An agent that changes its crowd starts afresh.
 		</member>
 		<member name="fixed_id" type="int" setter="set_fixed_id" getter="get_fixed_id" default="-1">

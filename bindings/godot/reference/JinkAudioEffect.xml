@@ -24,7 +24,7 @@
 		</method>
 	</methods>
 	<members>
-		<member name="model" type="JinkModel" setter="set_model" getter="get_model">
+		<member name="model" type="JinkModel" setter="set_model" getter="get_model" default="null">
 			One that does not suit an effect is refused with an error, and the old one plays on.
 		</member>
 	</members>

@@ -160,7 +160,7 @@
 		<member name="capacity" type="int" setter="set_capacity" getter="get_capacity" default="1024">
 			The most agents, for which memory is reserved. It can change only while there are none.
 		</member>
-		<member name="model" type="JinkModel" setter="set_model" getter="get_model">
+		<member name="model" type="JinkModel" setter="set_model" getter="get_model" default="null">
 			When this is replaced, or its file is imported again, the agents keep their state. While there are agents, a model with other inputs is refused with an error, and the old one runs on.
 		</member>
 		<member name="noise" type="bool" setter="set_noise" getter="get_noise" default="true">

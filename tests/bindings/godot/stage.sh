@@ -80,6 +80,7 @@ check_godot_without_library() {
 # Leaves a picture of the last frame in demo.png.
 check_godot_demo() {
   cp -r "$1/godot" demo
+  printf '[debug]\ngdscript/warnings/untyped_declaration=2\n' >>demo/project.godot
   logged_without_errors demo_import import_godot_project demo
   cp "$root/tests/bindings/godot/watch_demo.gd" demo
   logged demo timeout 600 xvfb-run --auto-servernum --server-args='-screen 0 1280x720x24' \

@@ -8,6 +8,7 @@ const FRAMES_BACK := 20
 func _initialize() -> void:
 	var sea: Node2D = (load("res://sea.tscn") as PackedScene).instantiate()
 	root.add_child(sea)
+	(sea.get_node("Scheduler") as JinkScheduler).budget_usec = 1_000_000  # A busy machine must change nothing.
 	await process_frame
 	root.warp_mouse(Vector2(930, 420))
 	var fed_at_first := _count_near_food(sea)

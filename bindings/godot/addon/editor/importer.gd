@@ -53,7 +53,9 @@ func _get_option_visibility(_path: String, _option: StringName, _options: Dictio
 	return true
 
 
-func _import(source: String, save_path: String, options: Dictionary, _variants: Array[String], _files: Array[String]) -> Error:
+func _import(
+	source: String, save_path: String, options: Dictionary, _variants: Array[String], _files: Array[String]
+) -> Error:
 	var model := _load_cooked(source) if _is_cooked(source) else _cook(source, options)
 	if model == null:
 		return ERR_PARSE_ERROR

@@ -74,8 +74,8 @@ void expect_size(const jink_tensor_info& input, std::size_t bytes, std::size_t r
   const bool as_bytes = array_type_of(input) == GDEXTENSION_VARIANT_TYPE_PACKED_BYTE_ARRAY;
   const std::size_t element = as_bytes ? 1 : jink_type_size(input.type);
   const std::string all_rows = rows == 1 ? "" : join(", so ", rows * row_bytes / element, " for ", rows, " rows");
-  fail("input '", input.name, "' takes ", row_bytes / element, as_bytes ? " byte" : " number", row_bytes == element ? "" : "s", " a row", all_rows,
-       ", but was given ", bytes / element);
+  fail("input '", input.name, "' takes ", row_bytes / element, as_bytes ? " byte" : " number",
+       row_bytes == element ? "" : "s", " a row", all_rows, ", but was given ", bytes / element);
 }
 
 }  // namespace jink::godot

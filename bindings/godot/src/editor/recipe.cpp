@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view list_options[] = {"shape", "dim", "stream", "freeze", "output", "state", "noise"};
 constexpr std::string_view single_options[] = {"bound",       "weights",     "precision", "max_error",
-                                               "conventions", "strip_names", "winograd", "keep_state"};
+                                               "conventions", "strip_names", "winograd",  "keep_state"};
 
 // In the order of jink_weights and jink_precision.
 constexpr std::string_view weights_names[] = {"f32", "f16", "int8", "int4"};

@@ -99,6 +99,8 @@ void Variant::set(const Variant& key, const Variant& value) const {
 }
 
 std::vector<Variant> elements_of(const Variant& array) {
+  // Godot numbers the packed arrays last, after Array.
+  if (array.type() < GDEXTENSION_VARIANT_TYPE_ARRAY) fail("expected an array, not ", type_name(array.type()));
   std::vector<Variant> elements(array.size());
   for (std::int64_t i = 0; i < std::ssize(elements); ++i) elements[i] = array.at(i);
   return elements;

@@ -17,7 +17,14 @@ func take() -> String:
 
 
 func _log_error(
-	_function: String, _file: String, _line: int, code: String, rationale: String, _notify: bool, _type: int, _backtraces: Array[ScriptBacktrace]
+	_function: String,
+	_file: String,
+	_line: int,
+	code: String,
+	rationale: String,
+	_notify: bool,
+	_type: int,
+	_backtraces: Array[ScriptBacktrace]
 ) -> void:
 	_mutex.lock()
 	_messages.append(code + rationale)

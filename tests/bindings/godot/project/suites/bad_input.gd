@@ -111,7 +111,9 @@ func test_no_call_crashes() -> void:
 
 
 func _values_by_type(objects: Array, crowd: JinkCrowd) -> Dictionary:
-	var values := [null, true, false, -1, 0, 1, 2, 1 << 40, -(1 << 62), (1 << 63) - 1, NAN, "", "x", "y", "recurrent_in"]
+	var values := [
+		null, true, false, -1, 0, 1, 2, 1 << 40, -(1 << 62), (1 << 63) - 1, NAN, "", "x", "y", "recurrent_in"
+	]
 	values += [[], [1], [[1]], [null], floats([1]), floats([NAN, INF, 0]), PackedStringArray(["1"]), Vector2.ONE]
 	values += [PackedInt64Array(), PackedInt64Array([1, 1, 1]), PackedInt64Array([1, -1, 1 << 62])]
 	values += [PackedByteArray(), PackedByteArray([1]), crowd.save(), crowd.model.cooked, model_named("filter").cooked]

@@ -60,7 +60,7 @@ func test_agents_that_run_together_get_their_own_actions() -> void:
 
 func test_an_observation_of_twice_the_size_is_not_two_agents() -> void:
 	var inferencer := JinkInferencer.new()
-	inferencer.Initialize("res://models/godot_flyby.onnx", 1)
+	check_equal(inferencer.Initialize("models\\godot_flyby.onnx", 1), 2)  # As projects from Windows spell it.
 	check_refused(inferencer.RunInference(range(16), 1), "16")
 	inferencer.free()
 

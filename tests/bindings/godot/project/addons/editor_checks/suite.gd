@@ -5,10 +5,13 @@ const OPEN_SIZE := "res://sources/open_size.onnx"
 
 
 func test_a_changed_file_reloads_in_the_running_game() -> void:
+	# The scene must also survive being saved by the editor, whose nodes only hold their properties.
+	EditorInterface.open_scene_from_path("res://reloading.tscn")
+	EditorInterface.save_scene_as("res://reloading.tscn", false)
 	EditorInterface.play_custom_scene("res://reloading.tscn")
-	await wait_until(FileAccess.file_exists.bind("user://step_1"))
+	await wait_until(func() -> bool: return FileAccess.file_exists("user://step_1"))
 	await _drop_in("res://models/counter_times_ten.onnx", "res://models/changing.onnx")
-	await wait_until(FileAccess.file_exists.bind("user://step_10"))
+	await wait_until(func() -> bool: return FileAccess.file_exists("user://step_10"))
 	EditorInterface.stop_playing_scene()
 
 	# Had the agent lost its state, its count would also have made a step down.
@@ -56,7 +59,7 @@ func test_wrong_options_are_refused() -> void:
 	check_refused(cook.cook(OPEN_SIZE, {dims = "T=1"}), "there is no option 'dims'")
 	check_refused(cook.cook(OPEN_SIZE, {dim = "T"}), "option 'dim': expected NAME=32")
 	check_refused(cook.cook(OPEN_SIZE, {dim = "T=99999999999"}), "expected a size")
-	check_refused(cook.cook(OPEN_SIZE, {dim = 3}), "option 'dim'")
+	check_refused(cook.cook(OPEN_SIZE, {dim = 3}), "option 'dim': expected an array, not int")
 	check_refused(cook.cook(OPEN_SIZE, {weights = "f8"}), "expected f32, f16, int8 or int4")
 	check_refused(cook.cook("res://absent.onnx"), "absent.onnx")
 
