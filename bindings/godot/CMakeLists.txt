@@ -63,8 +63,10 @@ endfunction()
 jink_add_godot_library(game jink::runtime)
 jink_add_godot_library(editor jink::cook)
 
+configure_file(plugin.cfg.in ${generated}/plugin.cfg @ONLY)
 add_custom_target(jink_godot
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/addon ${addon}
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different ${generated}/plugin.cfg ${addon}
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/demo ${demo}
   COMMAND ${CMAKE_COMMAND} -E copy_if_different ${PROJECT_SOURCE_DIR}/examples/shoal/policy.onnx ${demo}
   VERBATIM)

@@ -11,6 +11,13 @@ bool is_mono_block(const jink_tensor_info& tensor) {
   return tensor.type == JINK_TYPE_F32 && long_axes <= 1 && tensor.row_elements > 0 && !tensor.computed;
 }
 
+// 'x' is f32 [1, 2, 64]
+std::string summary_of(const jink_tensor_info& tensor) {
+  std::string shape;
+  for (std::size_t axis = 0; axis < tensor.rank; ++axis) shape += join(axis ? ", " : "", tensor.shape[axis]);
+  return join("'", tensor.name, "' is ", jink_type_name(tensor.type), tensor.computed ? " up to [" : " [", shape, "]");
+}
+
 }  // namespace
 
 AudioStream::AudioStream(SharedModel model)
@@ -21,9 +28,8 @@ AudioStream::AudioStream(SharedModel model)
   const jink_tensor_info& input = model_->input(input_);
   const jink_tensor_info& output = model_->output(output_);
   if (!is_mono_block(input) || !is_mono_block(output) || input.row_elements != output.row_elements) {
-    fail("an audio effect's model turns a block of mono f32 samples into as many, but '", input.name, "' has ",
-         input.row_elements, " of ", jink_type_name(input.type), " and '", output.name, "' has ", output.row_elements,
-         " of ", jink_type_name(output.type));
+    fail("an audio effect's model turns a block of mono f32 samples into as many, but ", summary_of(input), " and ",
+         summary_of(output));
   }
 
   jink_error error;

@@ -29,7 +29,7 @@ struct PlainConversion {
 
 template <>
 struct Conversion<Variant> : PlainConversion<GDEXTENSION_VARIANT_TYPE_NIL> {
-  static const Variant& read(const Variant& value) { return value; }
+  static Variant read(const Variant& value) { return value; }
 };
 
 template <>
@@ -160,12 +160,12 @@ class Class {
   }
 
   template <auto function>
-  static void add(std::string name, std::vector<Parameter> parameters, Method::Returns returns) {
+  static void add(const std::string& name, std::vector<Parameter> parameters, Method::Returns returns) {
     using Function = Signature<decltype(function)>;
     const std::vector<Declaration> declarations = Function::parameters();
     for (std::size_t i = 0; i < declarations.size(); ++i) parameters.at(i).declaration = declarations[i];
     Method method{.class_name = Owner::class_name,
-                  .name = std::move(name),
+                  .name = name,
                   .parameters = std::move(parameters),
                   .returns = returns,
                   .invoke = invoke<function>};

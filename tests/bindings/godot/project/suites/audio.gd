@@ -25,7 +25,7 @@ func test_the_effect_follows_a_reload() -> void:
 func test_a_model_that_does_not_suit_is_refused() -> void:
 	_effect.model = null
 	_effect.model = model_named("wide_counter")
-	check_error("turns a block of mono f32 samples into as many")
+	check_error("into as many, but 'x' is f32 [1, 3] and 'y' is f32 [1, 1]")
 	_effect.model = model_named("sum")
 	check_error("one input and one output")
 	await _check_bus(0, 0.0, 1.0)
