@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
-from speech import log_mel, spoken_sentence
+from speech import VOICE, log_mel, spoken_sentence
 
 Arrays = dict[str, Any]
 
@@ -60,7 +60,8 @@ def kokoro_inputs(_: onnxruntime.InferenceSession) -> list[Arrays]:
 
 
 def whisper_encoder_inputs(_: onnxruntime.InferenceSession) -> list[Arrays]:
-    return [{"input_features": log_mel(spoken_sentence())}]
+    voice = onnxruntime.InferenceSession(hf_hub_download(*VOICE))
+    return [{"input_features": log_mel(spoken_sentence(voice))}]
 
 
 def whisper_decoder_inputs(session: onnxruntime.InferenceSession) -> list[Arrays]:
@@ -96,8 +97,7 @@ CASES = (
     Case("minilm", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", minilm_inputs, ("sequence_length=1..128",)),
     Case(
         "piper",
-        "rhasspy/piper-voices",
-        "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
+        *VOICE,
         piper_inputs,
         ("batch_size=1", "phonemes=1..200"),
         bound=2000,

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Check two published decoders with kept caches against ONNX Runtime, and with --time measure SmolLM2 beside it.
 
-Needs the jink package, the espeak-ng program, and: onnxruntime onnx onnx_ir transformers huggingface_hub.
+Needs the jink package, and: onnxruntime onnx onnx_ir transformers huggingface_hub.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import onnx
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
-from speech import SENTENCE, log_mel, spoken_sentence
+from speech import SENTENCE, VOICE, log_mel, spoken_sentence
 from transformers import AutoTokenizer
 
 PROMPT_TOKENS = 64
@@ -86,13 +86,14 @@ def check_smollm(path: Path) -> None:
 
 
 def check_whisper() -> None:
-    """The first run takes the decoder's other branch, which also gives the keys and values of the sound."""
+    """Piper speaks, and Whisper listens. The first run takes the decoder's other branch, which also gives the keys and values of the sound."""
     encoder_path, decoder_path = (
         hf_hub_download("Xenova/whisper-tiny", f"onnx/{name}.onnx")
         for name in ("encoder_model", "decoder_model_merged")
     )
     encoder = jink.Model(jink.cook(encoder_path, dims={"feature_size": 80, "encoder_sequence_length": 3000}))
-    (sound,) = encoder.run(["last_hidden_state"], {"input_features": log_mel(spoken_sentence())})
+    voice = jink.Model(jink.cook(hf_hub_download(*VOICE), dims={"batch_size": 1, "phonemes": (1, 200)}, bound=2000))
+    (sound,) = encoder.run(["last_hidden_state"], {"input_features": log_mel(spoken_sentence(voice))})
     dims: dict[str, Any] = {
         "batch_size": 1,
         "decoder_sequence_length": (1, 8),

@@ -1,22 +1,29 @@
-"""A spoken sentence, and Whisper's features for it. Needs the espeak-ng program."""
+"""A sentence that Piper speaks, and Whisper's features for it."""
 
-import subprocess
+import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from huggingface_hub import hf_hub_download
 
 SENTENCE = "The guard is standing at the north gate."
+PHONEMES = "ðə ɡˈɑːɹd ɪz stˈændɪŋ æt ðə nˈɔːɹθ ɡˈeɪt."  # noqa: RUF001
+VOICE = ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
 RATE = 16000
 
 
-def spoken_sentence() -> Any:
-    """Samples at RATE."""
-    espeak_rate, wav_header = 22050, 44
-    wav = subprocess.run(
-        ["espeak-ng", "-v", "en-us", "-s", "140", "--stdout", SENTENCE], capture_output=True, check=True
-    )
-    samples = np.frombuffer(wav.stdout[wav_header:], "<i2") / 32768
-    count = len(samples) * RATE // espeak_rate
+def spoken_sentence(voice: Any) -> Any:
+    """Samples at RATE, without noise. `voice` is the loaded VOICE, in Jink or in ONNX Runtime."""
+    settings = json.loads(Path(hf_hub_download(VOICE[0], f"{VOICE[1]}.json")).read_text(encoding="utf-8"))
+    ids = [settings["phoneme_id_map"][symbol][0] for symbol in "_".join(f"^{PHONEMES}$")]
+    inputs = {
+        "input": np.array([ids]),
+        "input_lengths": np.array([len(ids)]),
+        "scales": np.array([0, 1, 0], np.float32),
+    }
+    samples = voice.run(None, inputs)[0].ravel()
+    count = len(samples) * RATE // settings["audio"]["sample_rate"]
     return np.fft.irfft(np.fft.rfft(samples)[: count // 2 + 1], count) * count / len(samples)
 
 

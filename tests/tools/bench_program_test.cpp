@@ -20,7 +20,7 @@ TEST_CASE("inspect lists the signature and every plan") {
   CHECK(model["inputs"][0]["name"] == "x");
   CHECK(model["inputs"][0]["batch_axis"] == 0);
   CHECK(model["outputs"][0]["shape"] == Json{1, 3});
-  CHECK(model["plans"].size() == 4);
+  CHECK(model["plans"].size() == 5);
   CHECK(model["plans"][3]["steps"][0]["primitive"] == "matmul");
   CHECK(model["fingerprint"] == Json::parse(folder.succeed("jink inspect m.onnx --json"))["fingerprint"]);
   for (const std::string name : {"m.onnx", "m.jink"})

@@ -34,11 +34,17 @@ TEST_CASE("split takes the cheapest cover") {
   const auto split = [](std::size_t rows) { return cover(usual_plans(), JINK_STRATEGY_SPLIT, rows); };
   CHECK(split(1) == Cover{{1, 1}});
   CHECK(split(3) == Cover{{4, 3}});
-  CHECK(split(5) == Cover{{4, 4}, {1, 1}});
+  CHECK(split(5) == Cover{{8, 5}});
   CHECK(split(7) == Cover{{8, 7}});
   CHECK(split(20) == Cover{{8, 8}, {8, 8}, {4, 4}});
   CHECK(split(800) == Cover(100, {8, 8}));
   CHECK(cover(usual_plans(), JINK_STRATEGY_SPLIT, 5, 3) == Cover{{4, 3}, {2, 2}});
+}
+
+TEST_CASE("a crowd's plan takes fewer rows than it has, where that is cheaper") {
+  const std::vector<Plan> plans = {{{}, 1, 100}, {{}, 8, 380}, {{}, 48, 1800}};
+  CHECK(cover(plans, JINK_STRATEGY_SPLIT, 20, 48) == Cover{{48, 20}});
+  CHECK(cover(plans, JINK_STRATEGY_SPLIT, 1, 48) == Cover{{1, 1}});
 }
 
 TEST_CASE("split leaves out a plan that does not pay") {

@@ -20,7 +20,7 @@ TEST_CASE("a model describes itself") {
   CHECK(model.info().input_count == 4);
   CHECK(model.info().output_count == 5);
   CHECK(std::vector(model.info().plan_rows, model.info().plan_rows + model.info().plan_count) ==
-        std::vector{1U, 2U, 4U, 8U});
+        std::vector{1U, 2U, 4U, 8U, 48U});
   CHECK(model.info().operations >= 2 * 35 * 24);
   CHECK(model.find_input("memory") == Policy::memory);
   CHECK(model.find_output("memory") == JINK_NONE);
