@@ -56,6 +56,25 @@ TEST_CASE("auto spends its budget where an error matters least, and keeps it on 
   CHECK_HOLDS(folder.refuse("cook m.onnx --precision int8 --input wrong.npz"), "'x' has the shape [4, 128]");
 }
 
+TEST_CASE("streams and caches are measured with their state") {
+  const Workspace folder;
+  folder.write_model("stream.onnx", "g (float[N, time, 64] x) => (float[N, time, 64] y) <" + square_weights("a", 1) +
+                                        ", int64 axis = {1}> { m = MatMul(x, a) y = CumSum(m, axis) }");
+  CHECK_HOLDS(folder.succeed("cook stream.onnx --stream time=4 --precision int16 --max-error 0.01"), "for 32 steps");
+  folder.succeed("jink run stream.jink");
+
+  folder.write_model(
+      "cache.onnx",
+      "g (float[N, new, 64] x, float[N, old, 64] past) => (int64[N, new] best, float[N, all, 64] present) <" +
+          square_weights("a", 1) + R"(> {
+    keys = MatMul(x, a) present = Concat<axis = 1>(past, keys) turned = Transpose<perm = [0, 2, 1]>(present)
+    scores = MatMul(x, turned) mixed = MatMul(scores, present) best = ArgMax<axis = 2, keepdims = 0>(mixed) })");
+  CHECK_HOLDS(folder.succeed("cook cache.onnx --dim new=1..4 --dim old=0..20 --state present=past --weights int8"),
+              "the scores behind 'best'");
+  folder.succeed("jink run cache.jink");
+  folder.succeed("jink bench cache.jink --length old=7 --runs 30");
+}
+
 TEST_CASE("a choice is judged by its scores, and state over many steps") {
   const Workspace folder;
   folder.write_model("m.onnx", "g (float[N, 64] x, float[N, 64] sum) => (int64[N] action, float[N, 64] next) <" +

@@ -67,10 +67,8 @@ std::set<Value> scores_behind(const std::vector<Origin>& origins, Value chosen) 
 
 std::vector<Judged> expose_judged_values(Graph& graph, const Signature& signature) {
   std::vector<Origin> origins = find_origins(graph);
-  const std::vector<Port> own = graph.outputs;
-  for (const StatePair& state : signature.states) {
-    if (state.kept) origins[index_of(own[state.output].value)] = {};  // It shows in the other outputs.
-  }
+  const std::vector<Port> own(graph.outputs.begin(), graph.outputs.begin() + std::ssize(signature.outputs));
+  std::vector<Port> shown = own;
   std::vector<Judged> judged;
   std::set<Value> covered;
   for (std::size_t output = 0; output < own.size(); ++output) {
@@ -81,11 +79,27 @@ std::vector<Judged> expose_judged_values(Graph& graph, const Signature& signatur
   for (const Port& port : own) {
     for (const Value scores : scores_behind(origins, port.value)) {
       if (!covered.insert(scores).second) continue;
-      judged.push_back({.output = graph.outputs.size(), .label = fmt::format("the scores behind '{}'", port.name)});
-      graph.outputs.push_back({fmt::format("{} scores {}", port.name, graph.outputs.size()), scores});
+      judged.push_back({.output = shown.size(), .label = fmt::format("the scores behind '{}'", port.name)});
+      shown.push_back({fmt::format("{} scores {}", port.name, shown.size()), scores});
     }
   }
+  replace_shown_outputs(graph, shown);
   return judged;
+}
+
+std::span<const Port> shown_outputs(const Graph& graph) {
+  const auto kept = static_cast<std::size_t>(std::ranges::count(graph.states, true, &graph::StatePorts::is_kept));
+  return std::span(graph.outputs).first(graph.outputs.size() - kept);
+}
+
+void replace_shown_outputs(Graph& graph, std::span<const Port> shown) {
+  std::vector<Port> outputs(shown.begin(), shown.end());
+  for (graph::StatePorts& state : graph.states) {
+    if (!state.is_kept) continue;
+    outputs.push_back(graph.outputs[state.output]);
+    state.output = outputs.size() - 1;
+  }
+  graph.outputs = std::move(outputs);
 }
 
 }  // namespace jink::cook

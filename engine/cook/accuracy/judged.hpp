@@ -18,4 +18,8 @@ struct Judged {
 // not at all, so the scores behind the choice stand for it. Those are added at the end of the graph's outputs.
 std::vector<Judged> expose_judged_values(graph::Graph& graph, const Signature& signature);
 
+// The outputs in front of those that are kept state.
+std::span<const graph::Port> shown_outputs(const graph::Graph& graph);
+void replace_shown_outputs(graph::Graph& graph, std::span<const graph::Port> shown);
+
 }  // namespace jink::cook

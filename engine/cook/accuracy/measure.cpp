@@ -5,6 +5,7 @@
 #include <new>
 
 #include "engine/cook/graph/error.hpp"
+#include "engine/cook/kept_state.hpp"
 #include "engine/cook/schedule/write.hpp"
 #include "jink/runner.hpp"
 #include "kernels/convert.hpp"
@@ -62,7 +63,7 @@ class Agents {
  private:
   void find_lengths(const Feed& feed) {
     std::vector<graph::Ints> shapes(feed.size());
-    std::vector<const std::int64_t*> listed(feed.size());
+    std::vector<const std::int64_t*> listed(inputs_.size());
     for (std::size_t index = 0; index < feed.size(); ++index) {
       if (!feed[index] || !model_.input(index).varies) continue;
       shapes[index] = feed[index]->shape();
@@ -78,7 +79,7 @@ class Agents {
     buffer.clear();
     if (info.state_partner != JINK_NONE && step > 0) return buffer.swap(outputs_[info.state_partner]);
     for (const Episode& episode : episodes_.first(info.batching == JINK_BATCHING_NONE ? 1 : episodes_.size())) {
-      if (const std::optional<graph::Tensor>& row = episode[step][index]) {
+      if (const std::optional<graph::Tensor> row = info.kept ? std::nullopt : episode[step][index]) {
         buffer.insert(buffer.end(), row->bytes().begin(), row->bytes().end());
       } else {
         buffer.resize(buffer.size() + model_.input_size(index, lengths_.data()));  // Zero is also noise's centre.
@@ -97,11 +98,13 @@ class Agents {
 Results run_episodes(graph::Graph graph, Signature signature, std::span<const Judged> judged,
                      std::span<const Episode> episodes) {
   constexpr std::size_t batch_rows = 8;
-  for (const graph::Port& port : std::span(graph.outputs).subspan(signature.outputs.size())) {
+  for (const graph::Port& port : shown_outputs(graph).subspan(signature.outputs.size())) {
     signature.outputs.push_back({.name = port.name, .type = graph[port.value].type, .shape = graph[port.value].shape});
   }
   signature.plan_rows = {1, batch_rows};
-  const Bytes file = write(schedule(std::move(graph)), signature);
+  graph::Program program = schedule(std::move(graph));
+  add_kept_ports(signature, {}, program);
+  const Bytes file = write(std::move(program), signature);
   constexpr std::uint64_t none = UINT64_MAX;  // The cook has its own limits.
   const jink_load_options options{
       .skip_weights_checksum = true,

@@ -188,8 +188,8 @@ Samples make_samples(const Signature& signature, const Options& options, std::si
       fmt::format("{} {} row{}", rows, options.samples.empty() ? "random" : "given", rows == 1 ? "" : "s");
 
   // A cache is not run again, as it might fill up. The tokens of one run already follow each other.
-  const bool has_cache = !options.stream && std::ranges::any_of(signature.states, &StatePair::kept);
-  if (!signature.states.empty() && !has_cache && samples.episodes[0].size() == 1) {
+  const bool carries_state = !signature.states.empty() || options.keep_state || options.stream;
+  if (carries_state && samples.episodes[0].size() == 1) {
     samples.episodes = in_sequence(samples.episodes);
   }
   if (const std::size_t steps = samples.episodes[0].size(); steps > 1) {

@@ -162,7 +162,7 @@ Graph trade_accuracy(Graph graph, const Signature& signature, const Options& opt
   if (options.precision != Precision::f32) report.accuracy = list_layers(layers.layers(), precisions);
   graph = layers.with(precisions);
   if (judge) report_error(judge->deviations(graph), judged, samples, options, report);
-  graph.outputs.resize(signature.outputs.size());
+  replace_shown_outputs(graph, shown_outputs(graph).first(signature.outputs.size()));
   return graph;
 }
 
