@@ -219,11 +219,11 @@ struct Isa {
 };
 
 // Each is defined only where the target has the instructions. Call them through `find_isa`, which asks the CPU first.
-extern const Isa portable_isa;
-extern const Isa portable_fma_isa;
-extern const Isa avx2_isa;
-extern const Isa avx512_isa;
-extern const Isa neon_isa;
-extern const Isa wasm_isa;
+extern constinit const Isa portable_isa;
+extern constinit const Isa portable_fma_isa;
+extern constinit const Isa avx2_isa;
+extern constinit const Isa avx512_isa;
+extern constinit const Isa neon_isa;
+extern constinit const Isa wasm_isa;
 
 }  // namespace jink::linalg

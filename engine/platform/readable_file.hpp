@@ -14,7 +14,7 @@ class ReadableFile {
   ReadableFile() = default;
   ReadableFile(const ReadableFile&) = delete;
   ReadableFile& operator=(const ReadableFile&) = delete;
-  ~ReadableFile();
+  ~ReadableFile();  // NOLINT(performance-trivially-destructible): it is trivial only on the web.
 
   // Call it once. `path` is UTF-8 on every system.
   [[nodiscard]] Failure open(const char* path);

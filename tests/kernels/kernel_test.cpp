@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "kernels/convert.hpp"
+#include "kernels/primitives.hpp"
 #include "kernels/random.hpp"
 #include "kernels/recurrent.hpp"
 #include "kernels/scalar.hpp"
@@ -33,19 +34,11 @@ struct Example {
 
 constexpr auto word(Function function) { return static_cast<std::int32_t>(function); }
 
-// A step of each primitive, most of them large enough for several units.
-std::vector<Example> examples() {
-  const Operand square{{{200, 150}, {150, 1}}}, turned{{{200, 1}, {150, 200}}}, column{{{200, 1}}};
-  const Operand image{{{1, 0}, {7, 288}, {9, 32}, {32, 1}}}, points{{{36, 192}, {1, 0}, {6, 32}, {32, 1}}};
-  const Operand indices{{{200, 1}, {150, 0}}, Type::i64};
+const Operand square{{{200, 150}, {150, 1}}}, turned{{{200, 1}, {150, 200}}}, column{{{200, 1}}};
+
+std::vector<Example> product_examples() {
   const Operand grids{{{200, 2}, {2, 1}}, Type::i32};
   return {
-      {Primitive::copy, 1, {square, turned}, {}},
-      {Primitive::border, 2, {square, column}, {7, 0}},
-      {Primitive::expression,
-       1,
-       {square, turned, {{{200, 1}, {150, 0}}, Type::u8}},
-       {0, 1, 1, 0x3F000000, word(Function::add), 3, 1, 4, 0, word(Function::multiply), 0, 3, 2, 0}},
       {Primitive::matmul,
        1,
        {{{{2, 70}, {30, 140}, {70, 1}}},
@@ -95,6 +88,28 @@ std::vector<Example> examples() {
        1,
        {{{{200, 3}, {3, 1}}}, square, {{{3, 160}, {10, 16}, {16, 1}}}, {{{16, 1}}}},
        {0, 1, 0, 1, 0, 2, word(Function::sigmoid), 0, 0}},
+      // Weights that lie as a row-major matrix, and as its transpose.
+      {Primitive::matmul,
+       1,
+       {{{{3, 48}, {48, 1}}}, {{{3, 70}, {70, 1}}}, {{{3, 16}, {70, 100}, {16, 1}}}},
+       words_of(MatMulParameters{.shared_weights = false})},
+      {Primitive::matmul,
+       1,
+       {{{{3, 150}, {150, 1}}}, {{{3, 32}, {32, 1}}}, {{{150, 40}, {2, 16}, {16, 1}}}},
+       words_of(MatMulParameters{.shared_weights = false, .method = Method::dots})},
+  };
+}
+
+std::vector<Example> other_examples() {
+  const Operand image{{{1, 0}, {7, 288}, {9, 32}, {32, 1}}}, points{{{36, 192}, {1, 0}, {6, 32}, {32, 1}}};
+  const Operand indices{{{200, 1}, {150, 0}}, Type::i64};
+  return {
+      {Primitive::copy, 1, {square, turned}, {}},
+      {Primitive::border, 2, {square, column}, {7, 0}},
+      {Primitive::expression,
+       1,
+       {square, turned, {{{200, 1}, {150, 0}}, Type::u8}},
+       {0, 1, 1, 0x3F000000, word(Function::add), 3, 1, 4, 0, word(Function::multiply), 0, 3, 2, 0}},
       {Primitive::resample,
        1,
        {square,
@@ -130,6 +145,13 @@ std::vector<Example> examples() {
        {0, 1, word(Function::copy), 0, 0}},
       {Primitive::winograd_output, 1, {image, points, {{{32, 1}}}, image}, {1, 1, word(Function::swish), 0, 0}},
   };
+}
+
+// A step of each primitive, most of them large enough for several units.
+std::vector<Example> examples() {
+  std::vector<Example> all = product_examples();
+  std::ranges::move(other_examples(), std::back_inserter(all));
+  return all;
 }
 
 // Runs two rows of a step, each operand against a guard page, and returns a hash of the outputs. Empty if it is

@@ -78,7 +78,7 @@ def continue_greedily(decoder: Decoder, prompt: list[int], count: int) -> list[i
 
 def check_smollm(path: Path) -> None:
     tokenizer: Any = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
-    prompt = tokenizer.encode("<|im_start|>user\nGreet a traveller at the gate.<|im_end|>\n<|im_start|>assistant\n")
+    prompt = tokenizer.encode("<|im_start|>user\nGreet a traveller.<|im_end|>\n<|im_start|>assistant\n")
     got, want = (continue_greedily(decoder, prompt, 60) for decoder in (JinkDecoder(path), PeerDecoder(path)))
     print(f"SmolLM2: {tokenizer.decode(got)!r}")
     if got != want:
@@ -86,7 +86,7 @@ def check_smollm(path: Path) -> None:
 
 
 def check_whisper() -> None:
-    """Piper speaks, and Whisper listens. The first run takes the decoder's other branch, which also gives the keys and values of the sound."""
+    """Piper speaks, and Whisper listens. The decoder's first run also gives the sound's keys and values."""
     encoder_path, decoder_path = (
         hf_hub_download("Xenova/whisper-tiny", f"onnx/{name}.onnx")
         for name in ("encoder_model", "decoder_model_merged")

@@ -99,9 +99,14 @@ function toBytes(source: BufferSource): Uint8Array {
 export async function loadRuntime(
   { portable = false, read = readBesideScript }: RuntimeOptions = {},
 ): Promise<Runtime> {
-  const hasRelaxedSimd = !portable && WebAssembly.validate(Uint8Array.from(relaxedSimdProbe.flat()));
-  const relaxed = hasRelaxedSimd ? await Native.instantiate(await read("jink.wasm")) : undefined;
-  const native = relaxed?.api.is_tuned() ? relaxed : await Native.instantiate(await read("jink-portable.wasm"));
+  const hasRelaxedSimd = !portable &&
+    WebAssembly.validate(Uint8Array.from(relaxedSimdProbe.flat()));
+  const relaxed = hasRelaxedSimd
+    ? await Native.instantiate(await read("jink.wasm"))
+    : undefined;
+  const native = relaxed?.api.is_tuned()
+    ? relaxed
+    : await Native.instantiate(await read("jink-portable.wasm"));
   return {
     version: native.text(native.api.jink_version()),
     isa: native.api.is_tuned() ? "wasm" : "portable",

@@ -173,6 +173,7 @@ class Builder {
   struct State;
 
  private:
+  Values choose_between(Value condition, const Values& yes, const Values& no);
   Extent switch_of(Value condition);  // A bool scalar as a length of 0 or 1.
   friend std::optional<Value> fold_lengths(Builder&, const Op&, const Values&, const ValueInfo&);
 

@@ -81,22 +81,27 @@ Values Builder::branch(Value condition, const Side& if_true, const Side& if_fals
     return is_usual ? yes.values : no.values;
   }
 
+  return choose_between(condition, yes.values, no.values);
+}
+
+// Where the sides differ in shape, the result has a length that follows the condition.
+Values Builder::choose_between(Value condition, const Values& yes, const Values& no) {
   Choose choose;
-  Values results = yes.values, firsts{condition}, seconds;
+  Values results = yes, firsts{condition}, seconds;
   std::vector<std::size_t> chosen;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (yes.values[i] == no.values[i]) continue;
-    Shape joint = shape(yes.values[i]);
+    if (yes[i] == no[i]) continue;
+    Shape joint = shape(yes[i]);
     for (std::size_t axis = 0; axis < joint.size(); ++axis) {
-      const Extent& other = shape(no.values[i])[axis];
+      const Extent& other = shape(no[i])[axis];
       if (joint[axis] != other) joint[axis] = other + switch_of(condition) * (joint[axis] - other);
     }
     if (element_count(joint) == 0) continue;
     const auto never_empty = [&](Value x) {
       return element_count(shape(x)) == 0 ? with_rank(scalar(type(x), 0), joint.size()) : x;
     };
-    firsts.push_back(never_empty(yes.values[i]));
-    seconds.push_back(never_empty(no.values[i]));
+    firsts.push_back(never_empty(yes[i]));
+    seconds.push_back(never_empty(no[i]));
     choose.shapes.push_back(joint);
     chosen.push_back(i);
   }

@@ -47,7 +47,7 @@ std::strong_ordering compare_products(const Term& x, const Term& y) {
   return order;
 }
 
-Extent from_term(Term term) { return term.factors.empty() ? Extent(term.coefficient) : Extent::sum(0, {term}); }
+Extent from_term(const Term& term) { return term.factors.empty() ? Extent(term.coefficient) : Extent::sum(0, {term}); }
 
 // With the constant as a last term of no factors.
 std::vector<Term> all_terms(const Extent& extent) {

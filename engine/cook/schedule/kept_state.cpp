@@ -26,7 +26,8 @@ void Scheduler::append_to_panels(const Append& op, const Node& node, bool are_co
   constexpr std::int64_t lanes = linalg::panel_width;
   const View x = view(node.inputs[0]);
   const std::int64_t tokens = op.axis, width = x.extent(tokens + 1);
-  const Extent count = x.extent(tokens), total = op.kept + count;
+  const Extent& count = x.extent(tokens);
+  const Extent total = op.kept + count;
   Shape shape(x.shape.begin(), x.shape.begin() + tokens);
   shape.insert(shape.end(),
                {divide_up(are_columns ? op.capacity : width, lanes), are_columns ? width : op.capacity, lanes});

@@ -111,7 +111,8 @@ bool Batch::aim_by_view(const plan::BoundStep& bound, const format::StepView& vi
 // Holds a row to the load's limit on work. False if it has failed by that.
 bool Batch::charge(std::uint32_t row, std::uint64_t work) {
   jink_error cause;
-  if (request_->model->preparer.check_work(tracked_[row].work += work, &cause) == JINK_OK) return true;
+  tracked_[row].work += work;
+  if (request_->model->preparer.check_work(tracked_[row].work, &cause) == JINK_OK) return true;
   fail_row(row, cause);
   return false;
 }

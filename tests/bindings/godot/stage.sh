@@ -45,7 +45,7 @@ passes_suites() {
 check_godot_project() {
   cp -r "$root/tests/bindings/godot/project" .
   cp -r "$1/godot/addons" project
-  python "$root/tests/bindings/godot/make_models.py" --bin "$1/bin" --project project \
+  python "$root/tests/bindings/godot/make_project_models.py" --bin "$1/bin" --project project \
     "$root/examples/shoal/policy.onnx" "$root"/../shared/models/policy/*/*.onnx
   mkdir project/addons/godot_rl_agents
   echo 'extends Node' >project/addons/godot_rl_agents/sync.gd # The exporter looks for this file.

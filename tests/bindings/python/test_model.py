@@ -212,7 +212,8 @@ def test_a_crowd_names_bad_input(policy):
 
 def test_arrays_have_their_actual_size():
     source = parse(
-        "g (float[n, t, 2] x, float[n, t] w) => (float[n, a, b] y, float[n, c] z) { y = Transpose<perm=[0, 2, 1]>(x) z = Concat<axis=1>(w, w) }"
+        "g (float[n, t, 2] x, float[n, t] w) => (float[n, a, b] y, float[n, c] z) "
+        "{ y = Transpose<perm=[0, 2, 1]>(x) z = Concat<axis=1>(w, w) }"
     )
     model = jink.Model(jink.cook(source, dims={"t": (0, 9)}))
     assert model.get_lengths() == [jink.Length("t", 0, 9, computed=False)]

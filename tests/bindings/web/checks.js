@@ -33,7 +33,9 @@ function expectError(code, words, action) {
 
 // Some of the hashed set's long products underflow, which is the one way in which WebAssembly may differ.
 function flushDenormals(floats) {
-  floats.forEach((value, at) => floats[at] = Math.abs(value) < 2 ** -126 ? 0 * value : value);
+  floats.forEach((value, at) =>
+    floats[at] = Math.abs(value) < 2 ** -126 ? 0 * value : value
+  );
 }
 
 const load = async (jink, name) => jink.loadModel(await readModel(name));
@@ -87,7 +89,9 @@ const checks = {
         });
         const expected = decode(model.outputs, outputs, rows);
         for (const output of model.outputs) {
-          if (!isPolicy && output.type === "f32") flushDenormals(found[output.name]);
+          if (!isPolicy && output.type === "f32") {
+            flushDenormals(found[output.name]);
+          }
           expectSame(
             found[output.name],
             expected[output.name],

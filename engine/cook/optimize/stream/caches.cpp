@@ -172,15 +172,18 @@ class CacheKeeper {
     if (!node) return std::nullopt;
     std::optional<CacheReading> reading;
     if (node->op == Op{Transpose{{0, 1, 3, 2}}}) {
-      if ((reading = trace(node->inputs[0]))) reading->transposed = !reading->transposed;
+      reading = trace(node->inputs[0]);
+      if (reading) reading->transposed = !reading->transposed;
     } else if (node->op == Op{Elementwise{Function::multiply}}) {
       const std::size_t scale = element_count(source_[node->inputs[1]].shape) == 1 ? 1 : 0;
       if (element_count(source_[node->inputs[scale]].shape) != 1) return std::nullopt;
-      if ((reading = trace(node->inputs[1 - scale]))) reading->scales.push_back(node->inputs[scale]);
+      reading = trace(node->inputs[1 - scale]);
+      if (reading) reading->scales.push_back(node->inputs[scale]);
     } else if (const std::optional<Value> cache = before_repeating_heads(weights)) {
       reading = trace(*cache);
     } else if (const std::optional<Value> turned = before_flat_transpose(weights)) {
-      if ((reading = trace(*turned))) reading->transposed = !reading->transposed;
+      reading = trace(*turned);
+      if (reading) reading->transposed = !reading->transposed;
     }
     return reading;
   }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""usage: export_sklearn.py FOLDER. Fits scikit-learn, LightGBM and XGBoost models, and exports them with their defaults."""
+"""usage: export_sklearn.py FOLDER. Fits scikit-learn, LightGBM and XGBoost models, and exports them as usual."""
 
 from collections.abc import Iterator
 from functools import partial

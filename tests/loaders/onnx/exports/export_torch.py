@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""usage: export_torch.py FOLDER. Exports PyTorch modules and Stable-Baselines3 policies with both of PyTorch's exporters."""
+"""usage: export_torch.py FOLDER. Exports PyTorch modules and Stable-Baselines3 policies with both exporters."""
 
 from functools import partial
 from pathlib import Path

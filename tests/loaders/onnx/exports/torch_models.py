@@ -25,7 +25,7 @@ def ids(classes: int, *shape: int | str) -> Port:
 
 
 def sample(forward: Callable[..., Any], *ports: Port | tuple[int | str, ...], **layers: Any) -> Sample:
-    """`forward` takes the module, which holds the layers, and the inputs. A plain shape is that of one row of floats."""
+    """`forward` takes the module, which holds the layers, and the inputs. A plain shape is one row of floats."""
     module = type("Sample", (nn.Module,), {"forward": lambda self, *inputs: forward(self, *inputs)})()
     for name, layer in layers.items():
         module.add_module(name, layer)
