@@ -50,13 +50,21 @@ function(jink_add_runtime_layer target)
     target_compile_options(${target} PRIVATE /GR- /EHs-c-)
     target_compile_definitions(${target} PRIVATE _HAS_EXCEPTIONS=0)
   else()
-    target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-math-errno)
+    target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-math-errno -ffunction-sections)
     # A page downloads its code. Only the tuned instruction set asks for speed instead.
     target_compile_options(${target} PRIVATE $<$<AND:$<BOOL:${JINK_WASM}>,$<CONFIG:Release>>:-Os>)
     # The asan preset leaves the rest unoptimized, as compiling it costs more than running it.
     target_compile_options(${target} PRIVATE $<$<CONFIG:Asan>:-O1>)
   endif()
   set_property(GLOBAL APPEND PROPERTY JINK_RUNTIME_OBJECTS $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+# Compiles sources for size. They are for what no frame waits for, such as loading.
+function(jink_compile_for_size)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  if(NOT MSVC)
+    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+  endif()
 endfunction()
 
 # One layer of the offline library. jink::cook joins these layers.

@@ -4,6 +4,10 @@ add_subdirectory(platform)
 # The half that ships in the game.
 jink_find_joined_sources(sources format runtime)
 jink_add_runtime_layer(jink_engine ${sources})
+jink_compile_for_size(format/file.cpp format/signature.cpp runtime/load.cpp runtime/model.cpp runtime/run/runner.cpp
+                      runtime/agents/crowd.cpp runtime/agents/reload.cpp runtime/agents/row_layout.cpp
+                      runtime/pool/cores.cpp runtime/pool/settings.cpp runtime/pool/rhythm.cpp
+                      runtime/pool/request_history.cpp runtime/run/step_event.cpp runtime/run/warm.cpp)
 target_link_libraries(jink_engine PRIVATE jink_schema)
 target_compile_definitions(jink_engine PRIVATE JINK_VERSION="${PROJECT_VERSION}")
 

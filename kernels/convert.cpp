@@ -59,8 +59,9 @@ std::size_t convert_blocks(void* to, const void* from, std::size_t count) {
   constexpr auto is_bulk = []<class T>(T) { return std::is_same_v<T, Boolean> || std::is_same_v<T, std::int32_t>; };
   constexpr std::size_t block = 16;
   std::size_t done = 0;
-  if constexpr (is_bulk(From{}) || (is_bulk(To{}) && !std::is_floating_point_v<From>) ||
-                (std::is_integral_v<From> && std::is_integral_v<To>)) {
+  constexpr bool is_rare = std::is_same_v<From, std::uint64_t> || std::is_same_v<To, std::uint64_t>;
+  if constexpr (!is_rare && (is_bulk(From{}) || (is_bulk(To{}) && !std::is_floating_point_v<From>) ||
+                             (std::is_integral_v<From> && std::is_integral_v<To>))) {
     for (; done + block <= count; done += block) {
       From given[block];
       To converted[block];

@@ -48,31 +48,54 @@ struct TopK {
     return nullptr;
   }
 
-  // The output's own indices are the heap, with the worst kept element on top.
-  template <class Number>
-  void rank_line(std::byte* values, std::int64_t* indices, const std::byte* input) const {
-    // In a damaged file the heap may overlap another operand, so what is read back from it is clamped.
-    const auto element = [&](std::int64_t index) {
-      return input + std::clamp<std::int64_t>(index, 0, count - 1) * input_bytes;
-    };
-    const auto number = [&](std::int64_t index) { return load_element<Number>(type, element(index)); };
-    const auto beats = [this](Number a, Number b) { return largest ? exceeds(a, b) : exceeds(b, a); };
-    const auto precedes = [&](std::int64_t a, std::int64_t b) {
-      return a < b ? !beats(number(b), number(a)) : beats(number(a), number(b));
-    };
+  // In a damaged file the heap may overlap another operand, so an index that is read back from it is clamped.
+  const std::byte* element(const std::byte* line, std::int64_t index) const {
+    return line + std::clamp<std::int64_t>(index, 0, count - 1) * input_bytes;
+  }
 
+  template <class Number>
+  bool beats(Number a, Number b) const {
+    return largest ? exceeds(a, b) : exceeds(b, a);
+  }
+
+  template <class Number>
+  bool precedes(const std::byte* line, std::int64_t a, std::int64_t b) const {
+    const auto first = load_element<Number>(type, element(line, a)),
+               second = load_element<Number>(type, element(line, b));
+    return a < b ? !beats(second, first) : beats(first, second);
+  }
+
+  // One type for every kind of number, so that the heap's code is compiled once.
+  struct Order {
+    const TopK& step;
+    const std::byte* line;
+    bool (TopK::*precedes)(const std::byte* line, std::int64_t a, std::int64_t b) const;
+
+    bool operator()(std::int64_t a, std::int64_t b) const { return (step.*precedes)(line, a, b); }
+  };
+
+  // The first index from `next` on whose element beats that of `worst`, or `count`.
+  template <class Number>
+  int find_better(const std::byte* line, int next, std::int64_t worst) const {
+    const auto bar = load_element<Number>(type, element(line, worst));
+    while (next < count && !beats(load_element<Number>(type, line + next * input_bytes), bar)) ++next;
+    return next;
+  }
+
+  // The output's own indices are the heap, with the worst kept element on top.
+  void rank_line(std::byte* values, std::int64_t* indices, const std::byte* line) const {
+    const Order order{*this, line,
+                      with_number(domain_of(type), [](auto zero) { return &TopK::precedes<decltype(zero)>; })};
+    const auto find = with_number(domain_of(type), [](auto zero) { return &TopK::find_better<decltype(zero)>; });
     std::iota(indices, indices + k, 0);
-    std::make_heap(indices, indices + k, precedes);
-    Number worst = number(indices[0]);
-    for (int i = k; i < count; ++i) {
-      if (!beats(load_element<Number>(type, input + i * input_bytes), worst)) continue;
-      std::pop_heap(indices, indices + k, precedes);
+    std::make_heap(indices, indices + k, order);
+    for (int i = (this->*find)(line, k, indices[0]); i < count; i = (this->*find)(line, i + 1, indices[0])) {
+      std::pop_heap(indices, indices + k, order);
       indices[k - 1] = i;
-      if (k > 1) std::push_heap(indices, indices + k, precedes);
-      worst = number(indices[0]);
+      std::push_heap(indices, indices + k, order);
     }
-    std::sort_heap(indices, indices + k, precedes);
-    for (int i = 0; i < k; ++i) std::memmove(values + i * value_bytes, element(indices[i]), size_of(type));
+    std::sort_heap(indices, indices + k, order);
+    for (int i = 0; i < k; ++i) std::memmove(values + i * value_bytes, element(line, indices[i]), size_of(type));
   }
 
   // The common case, which is a policy's choice of action.
@@ -93,7 +116,7 @@ struct TopK {
         if (k == 1 && largest && type == Type::f32) {
           find_largest_float(values, indices, input);
         } else {
-          with_number(domain_of(type), [&](auto zero) { rank_line<decltype(zero)>(values, indices, input); });
+          rank_line(values, indices, input);
         }
       }
     });

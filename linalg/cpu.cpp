@@ -77,7 +77,10 @@ const IntegerIsa* find_integers([[maybe_unused]] const Isa& isa, int index) {
   if (isa.id == IsaId::neon && cpu.dot_products && index-- == 0) return &neon_dot_integers;
   if (isa.id == IsaId::neon && index-- == 0) return &neon_integers;
 #endif
-  return index == 0 ? &portable_integers : nullptr;
+#if !defined(JINK_LACKS_PORTABLE_INTEGERS)
+  if (index == 0) return &portable_integers;
+#endif
+  return nullptr;
 }
 
 std::uint64_t hash_bytes(const Isa& isa, const void* data, std::size_t size) { return isa.hash(data, size); }
