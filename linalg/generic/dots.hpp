@@ -46,7 +46,7 @@ JINK_FLATTEN void dots(const TileJob& shared_job) {
       const bool exists = row < job.rows;  // Past the end, the first is done again.
       inputs[i] = exists ? job.inputs[row] : inputs[0];
       columns[i] = exists ? reinterpret_cast<const float*>(job.weights + column * job.panel_bytes) : columns[0];
-      results[i] = exists ? job.outputs[row] + column : results[0];
+      results[i] = exists ? job.outputs[row] + job.first_column + column : results[0];
       if (++column == job.columns) {
         column = 0;
         ++row;
@@ -57,12 +57,13 @@ JINK_FLATTEN void dots(const TileJob& shared_job) {
   for (int row = 0; row < job.rows; ++row) {
     for (int first = 0; first < job.columns; first += V::width) {
       const int lanes = V::lanes_within(job.columns - first, 0);
+      const int column = job.first_column + first;
       Sums<V, 1, 1> sums;
       sums.start(job.bias != nullptr ? job.bias + first : nullptr);
-      sums.at[0][0] = sums.at[0][0] + V::load(job.outputs[row] + first, lanes);
-      if (job.residuals != nullptr) sums.at[0][0] = sums.at[0][0] + V::load(job.residuals[row] + first, lanes);
+      sums.at[0][0] = sums.at[0][0] + V::load(job.outputs[row] + column, lanes);
+      if (job.residuals != nullptr) sums.at[0][0] = sums.at[0][0] + V::load(job.residuals[row] + column, lanes);
       sums.activate(job.activation);
-      sums.at[0][0].store(job.outputs[row] + first, lanes);
+      sums.at[0][0].store(job.outputs[row] + column, lanes);
     }
   }
 }
