@@ -19,6 +19,7 @@ struct Options {
   Rules rules;
   std::string json;
   std::string plots;
+  double max_error = 0;
   bool quick = false;
 };
 
@@ -37,6 +38,10 @@ std::vector<Case> choose_cases(const Options& options) {
     }
   }
   if (cases.empty()) fail("found no models to measure");
+  for (Case& model : cases) {
+    model.recipe.plain.max_error = options.max_error;
+    if (options.max_error > 0) model.recipe.plain.precision = JINK_PRECISION_AUTO;
+  }
   std::ranges::sort(cases, {},
                     [](const Case& model) { return std::tuple(model.group != "policy", model.group, model.name); });
   return cases;
@@ -84,6 +89,8 @@ void define(Command command, Options& options) {
   command.flag("--every-model", "Give all models the scenarios that are meant for policies", rules.every_model);
   command.option("--gap", "MS", "For idle, jitter and work (16.7)", into(rules.gap_ms, number_in(1, 60'000)));
   command.option("--isa", "NAME", "Jink's instruction set", into(rules.isa, parse_isa));
+  command.option("--max-error", "ERROR", "Cook with --precision auto. Peers stay f32, and must agree to twice this",
+                 into(options.max_error, number_in(1e-9, 1)));
   command.option("--effort", "FACTOR", "Measure for so many times as long (1)",
                  into(rules.effort, number_in(0.01, 1000)));
   command.flag("--quick", "A fifth of the effort", options.quick);

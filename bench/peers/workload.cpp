@@ -101,7 +101,9 @@ void Workload::check_agreement(const Arrays& outputs, std::size_t rows, std::siz
     if (theirs->size() != own[i].size())
       fail("{} is {}, and Jink's {}", quote(own[i].name), describe(*theirs), describe(own[i]));
     if (own[i] != reseeded[i] || std::ranges::count(about.sampled, own[i].name) > 0) continue;
-    const Difference difference = compare(*theirs, own[i], tolerance_factor * about.tolerance);
+    const double max_error = about.recipe.plain.max_error;
+    if (max_error > 0 && own[i].type.kind != Kind::floating) continue;  // A choice between close scores may differ.
+    const Difference difference = compare(*theirs, own[i], std::max(tolerance_factor * about.tolerance, 2 * max_error));
     if (difference.failing == 0) continue;
     fail("it disagrees with Jink on {} of {} values of {}: {} against {}", difference.failing, own[i].size(),
          quote(own[i].name), theirs->text(difference.worst), own[i].text(difference.worst));

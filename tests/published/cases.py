@@ -96,6 +96,13 @@ class Case:
 CASES = (
     Case("minilm", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", minilm_inputs, ("sequence_length=1..128",)),
     Case(
+        "minilm_8_bit",
+        "Xenova/all-MiniLM-L6-v2",
+        "onnx/model_quantized.onnx",
+        minilm_inputs,
+        ("sequence_length=1..128",),
+    ),
+    Case(
         "piper",
         *VOICE,
         piper_inputs,
@@ -158,6 +165,8 @@ def describe(case: Case) -> str:
         "model": "model.onnx",
         "cook": [*flags, "--bound", str(case.bound)] if case.bound else flags,
         "chaotic": case.is_chaotic,
+        "sampled": ["waveform"] if case.is_chaotic else [],  # These two are for bench/compare's own coarse check.
+        "tolerance": 1e-2 if "quantized" in case.file else 1e-3,
         "source": f"huggingface.co/{case.repository}",
     }
     return json.dumps(description, indent=1) + "\n"

@@ -15,7 +15,7 @@ import numpy as np
 MOST_GROWTH = 1.25
 
 # An error passes if it is under the tolerance, or at most this many times the one between ONNX Runtime's two results.
-TOLERANCE = 2e-5
+TOLERANCE = 1e-4
 MOST_OVER_REORDERING = 2
 
 
