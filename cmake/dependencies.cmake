@@ -23,6 +23,7 @@ if(JINK_DEPENDENCIES)
 
   set_target_properties(jink_zlib jink_minizip jink_fmt PROPERTIES POSITION_INDEPENDENT_CODE ON
                         C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
+  target_compile_options(jink_zlib PUBLIC $<$<COMPILE_LANG_AND_ID:C,Clang,AppleClang>:-Wno-deprecated-non-prototype>)
   add_library(ZLIB::ZLIB ALIAS jink_zlib)
   add_library(fmt::fmt ALIAS jink_fmt)
   foreach(headers CLI11::CLI11 nlohmann_json::nlohmann_json)

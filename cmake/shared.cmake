@@ -17,9 +17,9 @@ function(jink_add_shared_library name file_name)
 
   # Hidden visibility does not reach the standard library's templates.
   if(APPLE)
-    target_link_options(jink_${name} PRIVATE "LINKER:-exported_symbol,_jink_*")
+    target_link_options(jink_${name} PRIVATE "-Wl,-exported_symbol,_jink_*")
   elseif(NOT WIN32)
-    target_link_options(jink_${name} PRIVATE LINKER:--gc-sections,--version-script=${PROJECT_BINARY_DIR}/exports.map)
+    target_link_options(jink_${name} PRIVATE LINKER:--gc-sections,--version-script,${PROJECT_BINARY_DIR}/exports.map)
   endif()
 endfunction()
 

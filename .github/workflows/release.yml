@@ -12,22 +12,21 @@ jobs:
   package:
     strategy:
       matrix:
-        target: [linux-x64, linux-arm64, windows-x64, macos-arm64, macos-x64]
-        python: ["3.11"]
+        # Without targets, tools/package builds every file. The Godot and Unity packages need all platforms in one job.
         include:
-          - { target: wheel, python: "3.10" }
-          - { target: wheel, python: "3.11" }
-          - { target: wheel, python: "3.12" }
-          - { target: wheel, python: "3.13" }
+          - { python: "3.11", targets: "" }
+          - { python: "3.10", targets: wheel }
+          - { python: "3.12", targets: wheel }
+          - { python: "3.13", targets: wheel }
     runs-on: ubuntu-latest
     container: python:${{ matrix.python }}-bookworm
-    timeout-minutes: 90
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4
-      - run: tools/package ${{ matrix.target }}
+      - run: tools/package ${{ matrix.targets }}
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.target }}-${{ matrix.python }}
+          name: python-${{ matrix.python }}
           path: dist/
           if-no-files-found: error
 

@@ -15,7 +15,8 @@ namespace {
 
 constexpr const char* usage =
     "usage: same_bits FOLDER                      prints the hashes\n"
-    "       same_bits FOLDER HASHES [ISA]...      checks them, by default on every instruction set of this CPU\n";
+    "       same_bits FOLDER HASHES [ISA]...      checks them, by default on every instruction set of this CPU\n"
+    "       same_bits --features                  prints the features of this CPU that decide the tiles\n";
 
 // One of each kind of input, which the default plans cover as 8 + 2 + 1.
 constexpr std::size_t rows = 11;
@@ -90,6 +91,12 @@ int main(int argc, char** argv) {
     std::fputs(usage, stderr);
     return EXIT_FAILURE;
   }
+  jink_cpu_info cpu;
+  jink_cpu_describe(&cpu);
+  if (arguments[0] == "--features") {
+    std::puts(cpu.features);
+    return EXIT_SUCCESS;
+  }
   if (arguments.size() == 1) {
     for (const auto& [name, hash] : hash_folder(arguments[0], JINK_ISA_BEST, nullptr)) {
       std::printf("%016" PRIx64 "  %s\n", hash, name.c_str());
@@ -107,8 +114,6 @@ int main(int argc, char** argv) {
     same &= compare(jink_isa_name(isa), hash_folder(arguments[0], isa, pool.executor()), expected);
   }
 
-  jink_cpu_info cpu;
-  jink_cpu_describe(&cpu);
   std::printf("This CPU chooses %s: %s\n", jink_isa_name(cpu.isa), cpu.isa_reason);
   return same ? EXIT_SUCCESS : EXIT_FAILURE;
 }

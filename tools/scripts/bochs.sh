@@ -1,5 +1,22 @@
 # shellcheck shell=bash disable=SC2154
-# Sourced after setup.sh. Runs this machine's programs under Linux in Bochs, which emulates a CPU with AVX-512.
+# Sourced after setup.sh. Runs this machine's programs under Linux in Bochs, which emulates AVX-512 and VNNI.
+# shellcheck source=newer_debian.sh
+source tools/scripts/newer_debian.sh
+
+bochs_root=$cache/bochs/root
+
+# Debian 12's own Bochs has no CPU with AVX-VNNI.
+fetch_bochs() {
+  [[ ! -f $cache/bochs/ready ]] || return 0
+  unpack_from_suite trixie "$cache/bochs" bochs bochs-term bochsbios vgabios
+  touch "$cache/bochs/ready"
+}
+
+run_bochs() {
+  local libraries=$bochs_root/usr/lib/x86_64-linux-gnu
+  TERM=vt100 LTDL_LIBRARY_PATH=$libraries/bochs/plugins timeout --signal=KILL 1200 \
+    "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries:$libraries/pulseaudio" "$bochs_root/usr/bin/bochs-bin" "$@"
+}
 
 # Debian's kernel for virtual machines, unpacked and not installed.
 fetch_kernel() {
@@ -16,17 +33,18 @@ fetch_kernel() {
 
 # new_guest FOLDER PROGRAM...: makes FOLDER/root, a file system with a shell, the programs and their libraries.
 new_guest() {
-  need_packages bochs bochs-term bochsbios vgabios isolinux syslinux-common genisoimage cpio busybox-static
+  need_packages isolinux syslinux-common genisoimage cpio busybox-static
+  fetch_bochs
   fetch_kernel
   rm -rf "$1"
   mkdir -p "$1/root/bin" "$1/disc"
   cp /bin/busybox "${@:2}" "$1/root/bin"
   ldd "${@:2}" | grep -o '/[^ ]* (' | tr -d '(' | sort -u | xargs cp -L --parents -t "$1/root"
   cp /usr/lib/ISOLINUX/isolinux.bin /usr/lib/syslinux/modules/bios/ldlinux.c32 "$cache/bochs/vmlinuz" "$1/disc"
-  printf 'c\nquit\n' >"$1/debugger"
   cat >"$1/bochsrc" <<END
 megs: 256
-cpu: model=corei7_skylake_x, ips=200000000
+romimage: file=$bochs_root/usr/share/bochs/BIOS-bochs-latest
+vgaromimage: file=$bochs_root/usr/share/vgabios/vgabios.bin
 display_library: term
 ata0-master: type=cdrom, path=guest.iso, status=inserted
 boot: cdrom
@@ -38,19 +56,19 @@ log: bochs.log
 END
 }
 
-# boot_guest FOLDER KERNEL_ARGUMENTS COMMANDS: prints what the commands print, and fails if they do.
+# boot_guest FOLDER CPU KERNEL_ARGUMENTS COMMANDS: prints what the commands print, and fails if they do.
 boot_guest() (
   cd "$1" || exit
-  printf '#!/bin/busybox sh\nPATH=/bin\n%s && echo The guest passed.\nbusybox sleep 1\nbusybox poweroff -f\n' "$3" >root/init
+  printf '#!/bin/busybox sh\nPATH=/bin\n%s && echo The guest passed.\nbusybox sleep 1\nbusybox poweroff -f\n' "$4" >root/init
   chmod +x root/init
   (cd root && find . | cpio --quiet -o -H newc) >disc/initrd
   printf '%s\n' "default linux" "label linux" "kernel vmlinuz" \
-    "append initrd=initrd console=ttyS0,115200 quiet mitigations=off cryptomgr.notests $2" >disc/isolinux.cfg
+    "append initrd=initrd console=ttyS0,115200 quiet mitigations=off cryptomgr.notests $3" >disc/isolinux.cfg
   genisoimage -quiet -o guest.iso -b isolinux.bin -no-emul-boot -boot-load-size 4 -boot-info-table disc
   : >serial.log
 
   # Bochs takes a power-off for a failure, so the verdict comes over the serial line.
-  TERM=vt100 timeout --signal=KILL 1200 bochs-bin -q -f bochsrc -rc debugger </dev/null >screen.log 2>&1 || true
+  run_bochs -q -f bochsrc "cpu: model=$2, ips=200000000" </dev/null >screen.log 2>&1 || true
   grep -av '^\[ *[0-9]' serial.log
   grep -aq "The guest passed." serial.log
 )

@@ -50,6 +50,7 @@ jink_status jink_cpu_describe(jink_cpu_info* info) {
   const auto word = [](bool present, const char* name) { return present ? name : ""; };
   compose(info->features,
           {features.neon ? "neon" : "sse2", word(features.fma, " fma"), word(features.f16c, " f16c"),
-           word(features.avx2, " avx2"), word(features.avx512, " avx512f"), word(features.vnni, " avx512vnni")});
+           word(features.avx2, " avx2"), word(features.avx512, " avx512f"), word(features.vnni, " avx512vnni"),
+           word(features.dot_products, features.neon ? " dotprod" : " avxvnni")});
   return JINK_OK;
 }
