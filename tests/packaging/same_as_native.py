@@ -5,6 +5,7 @@ The files are written to a folder whose name has spaces and accents, and the sam
 
 import argparse
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -56,7 +57,8 @@ def cook_and_run(command: str, case: Case, folder: Path) -> Outcome:
             [*words, *arguments], capture_output=True, encoding="utf-8", errors="replace", check=False
         )
         if done.returncode != 0:
-            return Outcome(refusal=f"{program} exits with {done.returncode}: {' '.join(done.stderr.split())}")
+            message = re.sub(r"""['"\\]""", "", done.stderr)  # Each system quotes a suggested command in its own way.
+            return Outcome(refusal=f"{program} exits with {done.returncode}: {' '.join(message.split())}")
     with np.load(saved) as arrays:
         outcome = Outcome(cooked=cooked.read_bytes(), outputs={name: bits_of(arrays[name]) for name in arrays})
     cooked.unlink()

@@ -66,7 +66,10 @@ windows_archive() {
   need_packages wine wine64
   unpack_package windows-x64
   export WINEPREFIX=$cache/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml=" LC_ALL=C.UTF-8
-  wineboot --init
+  mkdir -p "$WINEPREFIX"
+  wineserver --persistent # Otherwise each program waits for Wine's services to start and to end.
+  trap 'wineserver --kill' EXIT
+  wineboot --init >wineboot.log 2>&1
   same_as_native "wine unpacked/bin/{}.exe"
 }
 

@@ -67,7 +67,10 @@ Labelled contract(const Labelled& left, const Labelled& right, const Ints& kept)
   const Ints rows = without(left.labels, right.labels);
   const Ints columns = without(right.labels, left.labels);
   const Ints labels = joined(joined(batch, rows), columns);
-  if (inner.empty()) return {arrange(left, labels) * arrange(right, labels), labels};
+  if (inner.empty()) {
+    const Operand factor = arrange(right, labels);
+    return {arrange(left, labels) * factor, labels};
+  }
 
   const auto first = static_cast<int>(batch.size());
   const int rows_end = first + static_cast<int>(rows.size());
@@ -77,8 +80,8 @@ Labelled contract(const Labelled& left, const Labelled& right, const Ints& kept)
   a = a.broadcast(b.extents(columns_end, b.rank()));
   b = b.broadcast(a.extents(rows_end, a.rank()));
   const Extent depth = a.count(rows_end, a.rank());
-  const Operand product = matmul(a.reshape_axes(first, a.rank(), {a.count(first, rows_end), depth}),
-                                 b.reshape_axes(first, b.rank(), {b.count(first, columns_end), depth}), true);
+  const Operand matrices = b.reshape_axes(first, b.rank(), {b.count(first, columns_end), depth});
+  const Operand product = matmul(a.reshape_axes(first, a.rank(), {a.count(first, rows_end), depth}), matrices, true);
   const Shape extents = joined(a.extents(first, rows_end), b.extents(first, columns_end));
   return {product.reshape_axes(first, first + 2, extents), labels};
 }

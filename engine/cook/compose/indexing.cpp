@@ -27,7 +27,10 @@ Operand flatten_tuples(const Operand& indices, const Shape& extents) {
   };
   if (extents.empty()) return indices.scalar(0).broadcast(indices.extents(0, indices.rank() - 1));
   Operand position = checked(0, extents.size() > 1);
-  for (std::size_t i = 1; i < extents.size(); ++i) position = position * extents[i] + checked(i, true);
+  for (std::size_t i = 1; i < extents.size(); ++i) {
+    const Operand index = checked(i, true);
+    position = position * extents[i] + index;
+  }
   return position;
 }
 
@@ -115,7 +118,8 @@ Operand one_hot(const Operand& indices, const Extent& depth, std::int64_t axis) 
 }
 
 Operand triangle(const Operand& x, const Operand& diagonal, bool upper) {
-  const Operand offsets = iota(x.builder(), x.extent(-1)) - iota(x.builder(), x.extent(-2)).unsqueeze({1});
+  const Operand rows = iota(x.builder(), x.extent(-2)).unsqueeze({1});
+  const Operand offsets = iota(x.builder(), x.extent(-1)) - rows;
   return select(upper ? less_equal(diagonal, offsets) : less_equal(offsets, diagonal), x, 0);
 }
 

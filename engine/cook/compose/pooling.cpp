@@ -78,8 +78,8 @@ Builder::Ranked max_pool_with_indices(Builder& builder, Value x, const Ints& siz
   const Value wins = builder.apply(Function::min, builder.apply(Function::max, is_maximum, is_nan), is_inside);
   const Value first = builder.top_k(builder.cast(wins, Type::f32), 0, 1).indices;
   const Value place = builder.gather_elements(builder.broadcast(places, builder.shape(elements)), first, 0);
-  return {maxima,
-          builder.apply(Function::add, builder.squeeze(place, Ints{0}), positions(builder, across, index_strides))};
+  const Value corners = positions(builder, across, index_strides);
+  return {maxima, builder.apply(Function::add, builder.squeeze(place, Ints{0}), corners)};
 }
 
 Value stack_windows(Builder& builder, Value x, const Ints& size, const Window& window, double fill) {

@@ -134,10 +134,16 @@ Operand positions_in_the_run(const Operand& x, const ResizedAxis& target, Mappin
   switch (mapping) {
     case Mapping::half_pixel: return centre - 0.5;
     case Mapping::half_pixel_symmetric: return centre + (from - to / scale) / 2 - 0.5;
-    case Mapping::half_pixel_or_first: return select(less(1, to), centre - 0.5, 0);
+    case Mapping::half_pixel_or_first: {
+      const Operand position = centre - 0.5;
+      return select(less(1, to), position, 0);
+    }
     case Mapping::half_pixel_unshifted: return centre;
     case Mapping::asymmetric: return i / scale;
-    default: return i * (from - 1) / maximum(to - 1, 1);
+    default: {
+      const Operand gaps = maximum(to - 1, 1);
+      return i * (from - 1) / gaps;
+    }
   }
 }
 

@@ -46,7 +46,8 @@ Item range(Call& call) {
   if (!kernels::is_float(bounds[0].type())) {
     const Extent distance = call.extent("end") - call.extent("start");
     const Extent count = divide_up(maximum(step > 0 ? distance : -distance, 0), std::abs(call.integer("step")));
-    return iota(call.builder, count, bounds[0].type()) * step + bounds[0].reshape({});
+    const Operand start = bounds[0].reshape({});
+    return iota(call.builder, count, bounds[0].type()) * step + start;
   }
   const double start = call.scalar("start");
   const double count = std::max(std::ceil((call.scalar("end") - start) / step), 0.0);

@@ -19,12 +19,14 @@ Operand swish(X x, float alpha, float /*beta*/) {
   return alpha == 1 ? apply(Function::swish, x) : x * apply(Function::sigmoid, x * alpha);
 }
 
+Operand celu(X x, float alpha, float /*beta*/) {
+  const Operand below = apply(Function::expm1, x / alpha) * alpha;
+  return select(less(x, 0), below, x);
+}
+
 constexpr Activation named_activations[] = {
     {"Affine", [](X x, float alpha, float beta) { return x * alpha + beta; }, 2, {1, 0}},
-    {"Celu",
-     [](X x, float alpha, float) { return select(less(x, 0), apply(Function::expm1, x / alpha) * alpha, x); },
-     1,
-     {1}},
+    {"Celu", celu, 1, {1}},
     {"Clip", [](X x, float low, float high) { return clamp(x, low, high); }, 2},
     {"Elu", [](X x, float alpha, float) { return apply(Function::elu, x, alpha); }, 1, {1}},
     {"HardSigmoid", [](X x, float alpha, float beta) { return clamp(x * alpha + beta, 0, 1); }, 2, {0.2F, 0.5F}},

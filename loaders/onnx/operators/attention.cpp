@@ -48,7 +48,10 @@ std::optional<Operand> read_bias(Call& call, const Operand& scores) {
   }
   const std::optional<Operand> past = call.optional_input(4);
   const std::optional<Operand> lengths = call.optional_input(6);
-  if (lengths) allow_only(less(key_positions(scores), lengths->along(0, 4)));
+  if (lengths) {
+    const Operand ends = lengths->along(0, 4);
+    allow_only(less(key_positions(scores), ends));
+  }
 
   const std::int64_t behind = checked_size(call.integer("left_window_size", -1), "left_window_size", -1);
   std::int64_t ahead = checked_size(call.integer("right_window_size", -1), "right_window_size", -1);

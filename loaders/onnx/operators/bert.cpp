@@ -42,7 +42,8 @@ Operand allowed_keys(const Operand& mask, const Operand& scores) {
   if (mask.shape() != Shape{scores.extent(0)}) {
     unsupported("a mask of shape {} is not supported", graph::to_string(mask.shape()));
   }
-  return less(iota(mask.builder(), scores.extent(3), mask.type()), mask.along(0, 4));
+  const Operand ends = mask.along(0, 4);
+  return less(iota(mask.builder(), scores.extent(3), mask.type()), ends);
 }
 
 // `heads` holds the queries, keys and values.

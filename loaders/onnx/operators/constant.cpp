@@ -60,7 +60,8 @@ Extent count_of_range(Call& call, const Operand& start, const Operand& limit, co
     const std::int64_t number = by->front();
     return maximum(divide_up(number > 0 ? distance->front() : -distance->front(), std::abs(number)), 0);
   }
-  const Operand steps = (limit.cast(Type::f64) - start.cast(Type::f64)) / step.cast(Type::f64);
+  const Operand stride = step.cast(Type::f64), first = start.cast(Type::f64);
+  const Operand steps = (limit.cast(Type::f64) - first) / stride;
   return builder.new_length(maximum(apply(Function::ceil, steps), 0), "the count");
 }
 

@@ -55,7 +55,8 @@ bool is_fixed_cache(Call& call, const Operand& past) {
 // The positions of the new tokens, as [batch, new tokens]. A first prompt may be padded at its end, and starts at 0.
 Operand new_positions(Call& call, const Extent& tokens) {
   const Operand last = call.input(grouped::last_position).cast(Type::i64).along(0, 2);
-  return maximum(last + 1 - tokens, 0) + iota(call.builder(), tokens);
+  const Operand offsets = iota(call.builder(), tokens);
+  return maximum(last + 1 - tokens, 0) + offsets;
 }
 
 // The positions at the end of a cache that grows, behind a check that fails the run if the given ones differ.

@@ -72,7 +72,8 @@ Operand scatter_with_reduction(Call& call, const Scatter& scatter) {
   if (!is_float(data.type())) unsupported("reduction 'mean' is supported for floats only");
   const Operand one = data.scalar(1);
   const Operand sums = scatter(data, updates, Function::add);
-  return sums / scatter(one.broadcast(data.shape()), one.broadcast(updates.shape()), Function::add);
+  const Operand increments = one.broadcast(updates.shape());
+  return sums / scatter(one.broadcast(data.shape()), increments, Function::add);
 }
 
 Results scatter_elements(Call& call) {

@@ -157,7 +157,8 @@ std::optional<Operand> read_activity(Call& call, const Operand& x) {
     invalid("it has {} sequence_lens for a batch of {}", lengths->count(), batch);
   const std::optional<Extents> known = call.builder().find_extents(*lengths);
   if (known && *known == Extents(known->size(), time)) return std::nullopt;
-  return less(iota(call.builder(), time, lengths->type()).along(0, 3), lengths->along(1, 3));
+  const Operand ends = lengths->along(1, 3);
+  return less(iota(call.builder(), time, lengths->type()).along(0, 3), ends);
 }
 
 // Gives the last state, and then the hidden state at every time if `emits`.

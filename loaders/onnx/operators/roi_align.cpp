@@ -54,7 +54,8 @@ Operand shares_of_pixels(const RegionAxis& axis) {
   const Operand bin_start = axis.start.along(0, 4) + offset;
   const Operand pixel = iota(builder, axis.pixels, Type::f32);
 
-  const Operand first = clamp(apply(Function::floor, (pixel - 1 - bin_start) / spacing - 0.5), 0, divisor - 1);
+  const Operand last = divisor - 1;
+  const Operand first = clamp(apply(Function::floor, (pixel - 1 - bin_start) / spacing - 0.5), 0, last);
   const Operand sample = first + iota(builder, candidates, Type::f32).along(1, 4);
   const Operand position = bin_start + (sample + 0.5) * spacing;
   const Operand distance = apply(Function::abs, clamp(position, 0, axis.pixels - 1) - pixel);

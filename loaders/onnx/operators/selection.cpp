@@ -36,7 +36,9 @@ std::pair<Operand, Operand> compare_pairs(const Operand& items) {
     return select(holds, iota(items.builder(), items.extent(1), Type::i32), items.extent(1))
         .reduce(Reduction::min, {2}, false);
   };
-  return {equal(a, b).reduce(Reduction::min, {2}, false), less(first_where(less(a, b)), first_where(less(b, a)))};
+  const Operand same = equal(a, b).reduce(Reduction::min, {2}, false);
+  const Operand first_greater = first_where(less(b, a));
+  return {same, less(first_where(less(a, b)), first_greater)};
 }
 
 // Compares every pair of items, which suits the short lists of ids that models pass to it.

@@ -35,7 +35,8 @@ Results sequence_at(Call& call) {
   const Operands tensors = sequence_input(call);
   const auto like_first = [&](const Operand& tensor) { return tensor.shape() == tensors[0].shape(); };
   if (!call.input(1).find_constant() && !tensors.empty() && std::ranges::all_of(tensors, like_first)) {
-    return call.checked_gather(stack(tensors, 0), call.input(1).reshape({}), 0).tagged(tensors[0].tag());
+    const Operand position = call.input(1).reshape({});
+    return call.checked_gather(stack(tensors, 0), position, 0).tagged(tensors[0].tag());
   }
   return tensors[static_cast<std::size_t>(read_position(call, 1, std::ssize(tensors)))];
 }

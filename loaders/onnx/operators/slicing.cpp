@@ -32,7 +32,8 @@ Operand slice_in_the_run(const Operand& x, std::int64_t axis, const Operand& sta
                          std::int64_t step) {
   const Extent extent = x.extent(axis);
   const auto within = [&](const Operand& position, std::int64_t least) {
-    const Operand counted = select(less(position, 0), minimum(position, 0) + extent, position);
+    const Operand from_end = minimum(position, 0) + extent;
+    const Operand counted = select(less(position, 0), from_end, position);
     return minimum(maximum(counted, static_cast<double>(least)), step > 0 ? extent : extent - 1);
   };
   const Operand first = within(start, 0), stop = within(end, step > 0 ? 0 : -1);
@@ -71,8 +72,12 @@ Results slice(Call& call) {
     if (steps[i] == 0) invalid("a step cannot be 0");
     if (x.extent(axes[i]) == 0) continue;
     const std::int64_t longest = x.extent(axes[i]).most(), step = std::clamp(steps[i], -longest, longest);
-    x = starts.known && ends.known ? slice_axis(x, axes[i], (*starts.known)[i], (*ends.known)[i], step)
-                                   : slice_in_the_run(x, axes[i], starts.list.at(0, i), ends.list.at(0, i), step);
+    if (starts.known && ends.known) {
+      x = slice_axis(x, axes[i], (*starts.known)[i], (*ends.known)[i], step);
+    } else {
+      const Operand end = ends.list.at(0, i);
+      x = slice_in_the_run(x, axes[i], starts.list.at(0, i), end, step);
+    }
   }
   return x;
 }
@@ -113,7 +118,8 @@ Operand pad_with_value(Call& call, const Operand& x, const Extents& before, cons
   if (!value || value->count() == 0) return padded(x, call.number("value", 0));
   if (value->find_constant() && size_of(x.type()) < 8) return padded(x, call.number_input(2, "the value"));
   const Operand is_inside = padded(call.constant(Tensor::scalar(Type::boolean, 1)).broadcast(x.shape()), 0);
-  return select(is_inside, padded(x, 0), value->reshape({}));
+  const Operand fill = value->reshape({});
+  return select(is_inside, padded(x, 0), fill);
 }
 
 Results pad(Call& call) {
