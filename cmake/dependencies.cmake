@@ -10,6 +10,9 @@ if(JINK_DEPENDENCIES)
   list(TRANSFORM sources PREPEND ${zlib}/)
   add_library(jink_zlib STATIC ${sources})
   target_include_directories(jink_zlib SYSTEM PUBLIC ${zlib})
+  if(APPLE) # Otherwise zlib takes the system for the classic Mac OS, and defines this away.
+    target_compile_definitions(jink_zlib PRIVATE fdopen=fdopen)
+  endif()
 
   add_library(jink_minizip STATIC ${zlib}/contrib/minizip/ioapi.c ${zlib}/contrib/minizip/unzip.c
                                   ${zlib}/contrib/minizip/zip.c)

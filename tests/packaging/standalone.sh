@@ -18,11 +18,12 @@ same_as_native() {
   python "$root/tests/packaging/same_as_native.py" "'$root/build/bin/{}'" "$1" "${models[@]}" "${@:2}"
 }
 
-# Makes ./old, a root that holds nothing but the C library of CentOS 7, glibc 2.17, and the sample policy.
+# Makes ./old, a root that holds nothing but the C library of CentOS 7, glibc 2.17, /dev/urandom and the sample policy.
 make_old_root() {
   local prefix
   prefix=$(from_conda sysroot_linux-64=2.17)
-  mkdir old
+  mkdir -p old/dev
+  as_root mknod -m 444 old/dev/urandom c 1 9
   cp -a "$prefix/x86_64-conda-linux-gnu/sysroot/lib64" old
   cp "$root/examples/shoal/policy.onnx" old
 }

@@ -1,11 +1,21 @@
 # shellcheck shell=bash disable=SC2154
-# The `godot` stage of tools/release-check.
+# The Godot stages of tools/release-check.
 # shellcheck source=../../../tools/scripts/godot.sh
 source tools/scripts/godot.sh
 
 godot() {
   build_godot_addon
   check_godot_addon "$root/build"
+}
+
+# The zip's own files, beside the Linux archive's programs.
+godot_zip() {
+  tools/package linux-x64 godot
+  enter_sandbox godot_zip
+  cmake -E tar xf "$root/dist/jink-$(jink_version)-godot.zip"
+  mv jink-* godot
+  ln -s "$root/build-package/linux-x64/bin" bin
+  check_godot_addon "$PWD"
 }
 
 # check_godot_addon BUILD: uses BUILD/godot/addons/jink in real Godot, and compares it with the programs in BUILD/bin.
