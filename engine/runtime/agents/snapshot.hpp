@@ -6,8 +6,8 @@
 //     8 bytes                            in version 1, a checksum of the above; in version 2, zero
 //
 //     ActivityHeader
-//     for each agent:                    its status; whether it has been answered; for each action, whether it is set;
-//     those for each agent:                    whether it has asked; for each observation, whether it is written; those
+//     for each agent:                    its status, whether it has been answered, a flag for each action, the actions
+//     for each agent:                    whether it has asked, a flag for each observation, the observations
 //     for each agent:                    the id and the age of a request, in the order of the queue; then zeros
 //     for each agent, up to 16:          the id and the observations of a row of the paused run; then zeros
 //     a checksum of all the above
