@@ -53,14 +53,15 @@ Result cook(std::unique_ptr<Source> source, const Options& options) {
   Imported row = import_row(*source, options);
   Report report{.source_nodes = source->node_count(), .notes = std::move(row.notes)};
   signature.metadata = source->metadata();
-  const StateNames source_states = source->states();
+  StateNames source_states = source->states();
   source.reset();
   signature.inputs = std::move(row.inputs);
   signature.outputs = std::move(row.outputs);
   graph::Graph graph = std::move(row.graph);
   std::ranges::move(std::exchange(graph.notes, {}), std::back_inserter(report.notes));
 
-  const KeptState kept = keep_state(graph, signature, options);
+  const KeptState kept = keep_state(graph, signature, source_states, options);
+  if (options.keep_state) source_states.clear();
   std::ranges::move(assign_roles(signature, graph, source_states, kept.options), std::back_inserter(report.notes));
   for (const StatePair& state : signature.states) graph.states.push_back({state.input, state.output});
   if (options.optimize) {

@@ -61,11 +61,16 @@ void stream(graph::Graph& graph, Signature& signature, const Options& options) {
 
 }  // namespace
 
-KeptState keep_state(graph::Graph& graph, Signature& signature, const Options& options) {
+KeptState keep_state(graph::Graph& graph, Signature& signature, const StateNames& source_states,
+                     const Options& options) {
   KeptState kept{.options = options};
   kept.options.states.clear();
   std::vector<graph::StatePorts> caches, histories;
-  for (const auto& [output_name, input_name] : spelled_out(options.states, signature)) {
+  Pairs pairs = spelled_out(options.states, signature);
+  for (const auto& pair : source_states) {
+    if (options.keep_state && std::ranges::count(pairs, pair) == 0) pairs.push_back(pair);
+  }
+  for (const auto& [output_name, input_name] : pairs) {
     const std::size_t output = find_named(signature.outputs, output_name, "output", "--state");
     const std::size_t input = find_named(signature.inputs, input_name, "input", "--state");
     if (!signature.inputs[input].shape.is_fixed() && signature.inputs[input].shape != signature.outputs[output].shape) {
@@ -78,7 +83,7 @@ KeptState keep_state(graph::Graph& graph, Signature& signature, const Options& o
     }
   }
   kept.is_cache = !caches.empty();
-  if (options.keep_state && options.states.empty()) fail(Fault::bad_option, "--keep-state needs the pairs of --state");
+  if (options.keep_state && pairs.empty()) fail(Fault::bad_option, "--keep-state needs the pairs of --state");
   if (int{kept.is_cache} + int{!histories.empty()} + int{options.stream.has_value()} > 1) {
     fail(Fault::unsupported,
          "a model can have only one of --stream, a state that grows, and fixed state with --keep-state");

@@ -5,6 +5,7 @@
 #include "engine/cook/options.hpp"
 #include "engine/cook/schedule/program.hpp"
 #include "engine/cook/signature.hpp"
+#include "engine/cook/source.hpp"
 
 namespace jink::cook {
 
@@ -14,7 +15,8 @@ struct KeptState {
 };
 
 // Turns the graph into one that streams, or that keeps its caches, and gives the signature its new ports.
-KeptState keep_state(graph::Graph& graph, Signature& signature, const Options& options);
+KeptState keep_state(graph::Graph& graph, Signature& signature, const StateNames& source_states,
+                     const Options& options);
 
 // Adds the one pair of ports that holds all the kept state, if the program has any.
 void add_kept_ports(Signature& signature, const KeptState& kept, const graph::Program& program);

@@ -62,6 +62,7 @@ class Source final : public cook::Source {
     const std::vector<std::string_view> names =
         outputs.empty() ? signature_.outputs : std::vector<std::string_view>(outputs.begin(), outputs.end());
     Interpreter interpreter(model_, variables_, builder);
+    interpreter.carried_state().is_pulsed = is_pulsed(model_.document);
     for (std::size_t i = 0; i < signature_.inputs.size(); ++i)
       bind(interpreter, builder, signature_.inputs[i], inputs[i]);
     for (const Assignment* assignment : needed_for(names)) interpreter.execute(*assignment);

@@ -94,6 +94,15 @@ class InputReader {
 
 std::optional<std::string> text_of_property(const Expression& value) {
   if (value.kind == Kind::invocation && !value.parts.empty()) return text_of_property(value.parts[0]);  // A cast.
+  if (value.kind == Kind::array) {
+    std::string list;
+    for (const Expression& part : value.parts) {
+      const std::optional<std::string> text = text_of_property(part);
+      if (!text) return std::nullopt;
+      list += (&part == &value.parts.front() ? "" : ",") + *text;
+    }
+    return list;
+  }
   const bool plain = value.kind == Kind::string || value.kind == Kind::number || value.kind == Kind::logical;
   return plain ? std::optional(unescape(value.text)) : std::nullopt;
 }

@@ -16,8 +16,11 @@ CarriedState::Resumed CarriedState::resume(const Operand& initial) {
   if (open_scans > 0) fail(Fault::unsupported, "a scan inside a scan cannot keep its state; set reset_every_turn");
   Builder& builder = initial.builder();
   builder.note(
-      "a scan keeps its state from run to run, as in tract, in the inputs named scan_state_*. To start every run "
-      "afresh, pass no state, or set reset_every_turn = true in graph.nnef");
+      is_pulsed
+          ? "the model is pulsed, and keeps its history in the inputs named scan_state_*. Its delay is the metadata "
+            "pulse.delay"
+          : "a scan keeps its state from run to run, as in tract, in the inputs named scan_state_*. To start every run "
+            "afresh, pass no state, or set reset_every_turn = true in graph.nnef");
   const std::string name = fmt::format("scan_state_{}", scan_states_++);
   const Operand given = initial.sibling(builder.input(name, initial.type(), initial.shape()));
   if (is_all_zeros(initial)) return {name, given};
@@ -26,6 +29,15 @@ CarriedState::Resumed CarriedState::resume(const Operand& initial) {
 }
 
 void CarriedState::keep(const Resumed& state, Value next) { add_output(state.name, next); }
+
+Operand CarriedState::count_down(Builder& builder, Shape shape, std::int64_t count, const Extent& advance) {
+  constexpr std::int64_t exact_in_f32 = 1 << 24;
+  if (count > exact_in_f32) fail(Fault::unsupported, "a stream cannot start {} elements late", count);
+  for (Extent& extent : shape) extent = extent.is_fixed() ? Extent(1) : extent;
+  const Resumed taken = resume(Operand(builder, builder.scalar(Type::f32, 0)).broadcast(shape));
+  keep(taken, minimum(taken.value + advance, static_cast<double>(count)));
+  return static_cast<double>(count) - taken.value;
+}
 
 Operand CarriedState::resume_variable(const std::string& name, const Operand& given, const Operand& initial) {
   if (is_all_zeros(initial)) return given;

@@ -57,6 +57,12 @@ std::string_view first_name(const Expression& target) {
   return target.parts.empty() ? target.text : first_name(target.parts[0]);
 }
 
+// A stream never ends, and these arguments mention its length, which is a symbol that no input has.
+bool is_about_a_streams_end(const Expression& invocation, const Expression& argument) {
+  return invocation.text.starts_with("tract_pulse_") &&
+         (argument.label == "end" || argument.label == "end_input" || argument.label == "after");
+}
+
 }  // namespace
 
 // A file may cost work in proportion to its own size, and what its fragments expand to is bounded on top of that.
@@ -140,7 +146,9 @@ Arguments Interpreter::evaluate_arguments(const Expression& invocation) {
   spend(count * count / 16);  // For matching them to parameters.
   Arguments arguments;
   arguments.reserve(invocation.parts.size());
-  for (const Expression& part : invocation.parts) arguments.push_back({part.label, evaluate(part)});
+  for (const Expression& part : invocation.parts) {
+    if (!is_about_a_streams_end(invocation, part)) arguments.push_back({part.label, evaluate(part)});
+  }
   return arguments;
 }
 

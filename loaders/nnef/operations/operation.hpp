@@ -35,6 +35,7 @@ Operations quantization_operations();
 Operations tract_array_operations();
 Operations tract_math_operations();
 Operations tract_product_operations();
+Operations tract_pulse_operations();
 Operations tract_recurrent_operations();
 Operations tract_signal_operations();
 Operations tract_type_operations();

@@ -5,7 +5,6 @@
 
 #include "engine/cook/graph/infer.hpp"
 #include "loaders/nnef/operations/operation.hpp"
-#include "loaders/nnef/signature.hpp"
 #include "loaders/nnef/syntax/lexer.hpp"
 
 namespace jink::nnef {
@@ -41,26 +40,43 @@ Value join_chunks(Builder& builder, Value chunks, const Chunking& chunking) {
   return builder.reshape(builder.move_axis(chunks, 0, chunking.axis), shape);
 }
 
-// Builder::repeat over the scanned values. tract keeps a loop's state from run to run, unless the file says that it is
-// reset or that the caller carries it. A state that starts from the model's inputs is the caller's too.
+// Builder::repeat, where the states stay as they are for the first `skip` iterations of a stream.
+Values repeat_skipping(Call& call, std::int64_t skip, const Values& state, Values scanned, const Builder::Body& body) {
+  Builder& builder = call.builder;
+  CarriedState& carried = call.context.carried_state();
+  const Extent count = builder.shape(scanned[0])[0];
+  const auto given = std::ssize(scanned);
+  for (const Value each : skip > 0 ? state : Values{}) {
+    const Operand left = carried.count_down(builder, builder.shape(each), skip, count).unsqueeze({0});
+    scanned.push_back(less(iota(builder, count, Type::f32).along(0, left.rank()), left));
+  }
+  ++carried.open_scans;
+  const Values results = builder.repeat(count, state, scanned, [&](const Values& now, const Values& slices) {
+    Values next = body(now, {slices.begin(), slices.begin() + given});
+    for (std::size_t i = 0; given + i < slices.size(); ++i)
+      next[i] = builder.apply(Function::select, slices[given + i], now[i], next[i]);
+    return next;
+  });
+  --carried.open_scans;
+  return results;
+}
+
+// tract keeps a loop's state from run to run, unless the file says that it is reset or that the caller carries it.
+// Unless the model is pulsed, a state that starts from its inputs is the caller's too.
 Values repeat_keeping_state(Call& call, Values state, const Values& scanned, const Builder::Body& body) {
   Builder& builder = call.builder;
   CarriedState& carried = call.context.carried_state();
-  bool keeps = !call.logical("reset_every_turn", false) && !call.logical("external_state", false);
-  if (keeps && std::ranges::any_of(state, [&](Value initial) { return builder.depends_on_inputs(initial); })) {
-    if (is_pulsed(call.context.document())) {
-      fail(Fault::unsupported, "the model is pulsed, and this state starts from an input: export it before pulsing");
-    }
-    keeps = false;
-  }
+  const auto is_given = [&](Value initial) { return builder.depends_on_inputs(initial); };
+  const bool keeps = !call.logical("reset_every_turn", false) && !call.logical("external_state", false) &&
+                     (carried.is_pulsed || std::ranges::none_of(state, is_given));
+  const std::int64_t skip = call.integer("skip", 0);
+  if (skip != 0 && !keeps) fail(Fault::unsupported, "a scan that skips its first steps must keep its state");
   std::vector<CarriedState::Resumed> kept;
   for (std::size_t i = 0; keeps && i < state.size(); ++i) {
     kept.push_back(carried.resume({builder, state[i]}));
     state[i] = kept.back().value;
   }
-  ++carried.open_scans;
-  const Values results = builder.repeat(builder.shape(scanned[0])[0], state, scanned, body);
-  --carried.open_scans;
+  const Values results = repeat_skipping(call, skip, state, scanned, body);
   for (std::size_t i = 0; i < kept.size(); ++i) carried.keep(kept[i], results[i]);
   return results;
 }
@@ -179,11 +195,7 @@ class Scan {
   std::vector<Output> outputs_;
 };
 
-Item scan(Call& call) {
-  if (call.integer("skip", 0) != 0)
-    fail(Fault::unsupported, "the model is pulsed, with a delay: export it before pulsing");
-  return Scan(call).run();
-}
+Item scan(Call& call) { return Scan(call).run(); }
 
 // Cuts the last axis into `count` equal parts.
 Values split_gates(Builder& builder, Value x, std::int64_t count) {

@@ -38,9 +38,10 @@ class Player {
 
  private:
   using Buffer = std::vector<std::byte>;
-  static constexpr std::size_t buffer_bytes = 256;
+  static constexpr std::size_t buffer_bytes = 1024;
 
   static std::span<std::byte> bytes_of(Buffer& buffer, const jink_tensor_info& port, std::size_t rows) {
+    REQUIRE(port.row_bytes * rows <= buffer.size());
     return std::span(buffer).first(port.row_bytes * rows);
   }
 
@@ -121,6 +122,32 @@ TEST_CASE("a symbol becomes a length") {
         {5, 5, 5, 5, 5});
   check(running_sum("[N, S]", "tract_core_broadcast([[0.0]], shape = [N, 1])", ", reset_every_turn = true"), {1, 3},
         {1, 3, 6, 10, 15});
+}
+
+TEST_CASE("a pulse is delayed, padded and summed from where its stream starts") {
+  const auto check = [](const std::string& body, const Numbers& first, const Numbers& second) {
+    INFO(body);
+    for (const bool keep_state : {false, true}) {
+      Player player(tract_model("[N, 2]", body), {.keep_state = keep_state});
+      CHECK(player.run({1, 2}, first.size()) == first);
+      CHECK(player.run({3, 4}, second.size()) == second);
+    }
+  };
+  check("y = tract_pulse_delay(x, axis = 1, delay = 1, overlap = 1);", {0, 0, 1}, {1, 2, 3});
+  check("y = tract_pulse_mask(x, axis = 1, begin = 3, end = S + 3, value = 9.0);", {9, 9}, {9, 4});
+  check("y = tract_pulse_cumsum(x, axis = 1, exclusive = false, skip = 1);", {0, 2}, {5, 9});
+  const std::string pad =
+      "d = tract_pulse_delay(x, axis = 1, delay = 0, overlap = 1); y = tract_pulse_pulse_pad(d, axis = 1, before = 1, "
+      "begin_input = 1, overlap = 1, after = 0, end_input = S + 1, ";
+  check(pad + "border = 'constant', value = 9.0);", {9, 1, 2}, {2, 3, 4});
+  check(pad + "border = 'replicated');", {1, 1, 2}, {2, 3, 4});
+}
+
+TEST_CASE("a scan behind a delay waits for its stream") {
+  Player player(running_sum("[N, 2]", "tract_core_broadcast([[10.0]], shape = [N, 1])", ", skip = 3"));
+  player.run({1, 2}, 2);
+  CHECK(player.run({3, 4}, 2)[1] == 14);
+  CHECK(player.run({5, 6}, 2) == Numbers{19, 25});
 }
 
 }  // namespace

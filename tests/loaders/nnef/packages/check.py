@@ -3,6 +3,7 @@
 
 standard  every standard operation, against Khronos' two interpreters
 tract     ONNX operators and models as tract converts them, against ONNX Runtime and the models' own results
+pulse     models that tract has pulsed, against tract, with the state carried
 torch     PyTorch modules as torch-to-nnef writes them, against PyTorch
 export    `cook --to nnef` of the models, read by Khronos' parser and run in tract and in Jink
 """
@@ -18,7 +19,7 @@ from pathlib import Path
 
 import cases
 
-GENERATORS = {"standard": "standard_cases", "tract": "tract_cases", "torch": "torch_cases"}
+GENERATORS = {"standard": "standard_cases", "tract": "tract_cases", "pulse": "pulse_cases", "torch": "torch_cases"}
 
 
 def check_suite(suite: str, folder: Path, programs: Path, models: list[Path]) -> bool:
@@ -27,10 +28,12 @@ def check_suite(suite: str, folder: Path, programs: Path, models: list[Path]) ->
         round_trip = importlib.import_module("round_trip")
         jobs = {model.name: partial(round_trip.check, model, folder / model.name, programs) for model in models}
     else:
+        generator = importlib.import_module(GENERATORS[suite])
         if not folder.exists():
-            importlib.import_module(GENERATORS[suite]).generate(folder, models)
+            generator.generate(folder, models)
+        check = generator.check if suite == "pulse" else cases.check
         found = sorted(folder.glob("*/case.json"))
-        jobs = {case.parent.name: partial(cases.check, case.parent, programs) for case in found}
+        jobs = {case.parent.name: partial(check, case.parent, programs) for case in found}
     failed = 0
     for name, job in jobs.items():
         try:
