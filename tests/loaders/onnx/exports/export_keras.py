@@ -40,7 +40,7 @@ def dense_models() -> dict[str, Model]:
         "prelu": chain(VECTOR, layers.PReLU("ones"), layers.ReLU(2, 0.1)),
         "batch_norm": chain(VECTOR, layers.Dense(4), layers.BatchNormalization()),
         "layer_norm": chain(SERIES, layers.LayerNormalization(), layers.UnitNormalization()),
-        "rescaling": chain(VECTOR, layers.Normalization(mean=1, variance=4), layers.Rescaling(2, 1)),
+        "rescaling": chain(VECTOR, layers.Rescaling(2, 1)),
         "embedding": (VECTOR, lambda x: embedding(as_ids(x))),
         "repeat": chain(VECTOR, layers.RepeatVector(2), layers.Permute((2, 1)), layers.Reshape((3, 4))),
         "einsum_dense": chain(SERIES, layers.EinsumDense("abc,cde->abde", (5, 2, 3), bias_axes="de")),

@@ -91,7 +91,7 @@ def regressors() -> Iterator[Fit]:
         "mlp_regressor": neural_network.MLPRegressor(hidden_layer_sizes=(8,), max_iter=20),
         "neighbours_regressor": neighbors.KNeighborsRegressor(3),
         "extra_trees": ensemble.ExtraTreesRegressor(5),
-        "gaussian_process": gaussian_process.GaussianProcessRegressor(alpha=0.1),
+        "gaussian_process": gaussian_process.GaussianProcessRegressor(alpha=0.1, optimizer=None),
         "lightgbm_regressor": lightgbm.LGBMRegressor(n_estimators=5, min_child_samples=5, verbose=-1, n_jobs=1),
         "xgboost_regressor": xgboost.XGBRegressor(n_estimators=5, n_jobs=1),
     }

@@ -125,7 +125,7 @@ def rotary(x: Any) -> Any:
 
 def masked_self_attention(x: Any) -> Any:
     future = torch.ones(x.shape[1], x.shape[1]).tril() == 0
-    return (x @ x.mT).masked_fill(future, float("-inf")).softmax(-1) @ x
+    return (x @ x.transpose(1, 2)).masked_fill(future, float("-inf")).softmax(-1) @ x
 
 
 def nearest_code(m: Any, x: Any) -> Any:
