@@ -105,6 +105,12 @@ Operand scatter_nd(const Operand& data, const Operand& indices, const Operand& u
       return replace_box(data, *box, updates.reshape_axes(0, listing_axes, box->extents));
     }
   }
+  if (length == 1 && listing_axes == 1) {  // The data keep their axes, so that they need not move.
+    const Operand positions = flatten_tuples(indices, bounds).along(0, data.rank());
+    Shape shape = data.shape();
+    shape[0] = positions.extent(0);
+    return data.sibling(data.builder().scatter(data, positions.broadcast(shape), updates.reshape(shape), 0, combine));
+  }
   const Shape listed{indices.count(0, listing_axes), data.count(length, data.rank())};
   const Operand positions = flatten_tuples(indices, bounds).reshape({listed[0], 1}).broadcast(listed);
   const Operand table = data.reshape({data.count(0, length), listed[1]});

@@ -120,13 +120,14 @@ Elements computed(const Builder& builder, const Op& op, const Values& inputs, co
   return results;
 }
 
-// floor(T / 2.0), ceil(T * 1.5) and the like, which is how exporters scale a size. `node` gives what is rounded.
-Elements rounded(Builder& builder, const Op& op, const Node& node) {
-  const auto* cast = std::get_if<Cast>(&op);
-  const bool rounds_up = op == Op{Elementwise{Function::ceil}};
-  const bool divides = node.op == Op{Elementwise{Function::divide}};
-  if (!(cast && is_integer(cast->type)) && !rounds_up && op != Op{Elementwise{Function::floor}}) return {};
-  if (!divides && node.op != Op{Elementwise{Function::multiply}}) return {};
+struct Fraction {
+  Extent above;
+  std::int64_t below;
+};
+using Fractions = std::optional<std::vector<Fraction>>;
+
+// Sizes that are multiplied or divided by a constant.
+Fractions scaled_sizes(const Builder& builder, const Node& node, bool divides) {
   const std::size_t number = divides || builder.find_constant(node.inputs[1]) ? 1 : 0;
   const Elements sizes = builder.find_extents(node.inputs[1 - number]);
   const Tensor* factors = builder.find_constant(node.inputs[number]);
@@ -135,15 +136,50 @@ Elements rounded(Builder& builder, const Op& op, const Node& node) {
 
   constexpr std::int64_t parts = 256;  // A factor must be a whole number of these, to be exact in f32.
   const std::vector<double> values = factors->to_doubles();
-  Extents results;
+  std::vector<Fraction> results;
   for (const std::int64_t place : broadcast_places(factors->shape(), shape)) {
     const double scaled = values[place] * parts;
     if (scaled != std::floor(scaled) || scaled < 1 || scaled > 1e9) return {};
     const auto whole = static_cast<std::int64_t>(scaled);
-    const Extent above = (*sizes)[results.size()] * (divides ? parts : whole);
-    const std::int64_t below = divides ? whole : parts;
-    results.push_back(cast ? above / below : rounds_up ? divide_up(above, below) : divide_down(above, below));
+    results.push_back(
+        {.above = (*sizes)[results.size()] * (divides ? parts : whole), .below = divides ? whole : parts});
   }
+  return results;
+}
+
+// T / 2.0, (T - 3) / 2.0 + 1 and the like, with at most `depth` nodes after the scaling.
+Fractions fractions_in(const Builder& builder, const Builder::State& state, Value value, int depth = 4) {
+  const Node* node = state.producer(value);
+  if (!node || depth < 0 || !is_float(builder.type(value)) || size_of(builder.type(value)) < 4) return {};
+  const auto applies = [&](Function function) { return node->op == Op{Elementwise{function}}; };
+  if (applies(Function::divide) || applies(Function::multiply))
+    return scaled_sizes(builder, *node, applies(Function::divide));
+  if (std::holds_alternative<Cast>(node->op) || std::holds_alternative<Reshape>(node->op))
+    return fractions_in(builder, state, node->inputs[0], depth - 1);
+  if (!applies(Function::add) && !applies(Function::subtract)) return {};
+
+  const std::size_t added = applies(Function::subtract) || builder.find_extents(node->inputs[1]) ? 1 : 0;
+  const Elements wholes = builder.find_extents(node->inputs[added]);
+  Fractions sums = fractions_in(builder, state, node->inputs[1 - added], depth - 1);
+  if (!wholes || !sums || builder.shape(node->inputs[1 - added]) != builder.shape(value)) return {};
+  const Ints places = broadcast_places(builder.shape(node->inputs[added]), builder.shape(value));
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    Fraction& sum = (*sums)[i];
+    sum.above += (*wholes)[places[i]] * (applies(Function::add) ? sum.below : -sum.below);
+  }
+  return sums;
+}
+
+// floor(T / 2.0), ceil(T * 1.5) and the like, which is how exporters scale a size.
+Elements rounded(const Builder& builder, const Builder::State& state, const Op& op, Value x) {
+  const auto* cast = std::get_if<Cast>(&op);
+  const bool rounds_up = op == Op{Elementwise{Function::ceil}};
+  if (!(cast && is_integer(cast->type)) && !rounds_up && op != Op{Elementwise{Function::floor}}) return {};
+  const Fractions fractions = fractions_in(builder, state, x);
+  if (!fractions) return {};
+  Extents results;
+  for (const auto& [above, below] : *fractions)
+    results.push_back(cast ? above / below : rounds_up ? divide_up(above, below) : divide_down(above, below));
   return results;
 }
 
@@ -159,8 +195,8 @@ std::optional<Value> fold_lengths(Builder& builder, const Op& op, const Values& 
   if (elements.size() == inputs.size()) {
     if (std::ranges::all_of(elements, &Extents::is_fixed)) return {};
     results = moves(op, 0) ? moved(builder, op, inputs, elements) : computed(builder, op, inputs, elements, result);
-  } else if (const Node* node = builder.state_->producer(inputs[0])) {
-    results = rounded(builder, op, *node);
+  } else {
+    results = rounded(builder, *builder.state_, op, inputs[0]);
   }
   return results ? std::optional(builder.measure(result.shape, *results, result.type)) : std::nullopt;
 }

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/cook/graph/builder.hpp"
+#include "engine/cook/graph/builder_state.hpp"
 #include "engine/cook/graph/infer.hpp"
 
 namespace jink::graph {
@@ -12,6 +12,21 @@ namespace {
 Slice whole(const Shape& shape) { return {Ints(shape.size(), 0), Ints(shape.size(), 1), shape}; }
 
 bool all_zero(const Extents& amounts) { return std::ranges::count(amounts, Extent(0)) == std::ssize(amounts); }
+
+// What -1 stands for. [N, T] may become [-1, T / 2, 2], which is meant for a T that the division leaves nothing of. So
+// where the forms do not divide, two such sizes are tried. The reshape's condition then holds the run to the result.
+Extent open_extent(const Extent& count, const Extent& rest) {
+  if (rest.is_fixed() || exact_quotient(count, rest)) return count / rest;
+  const auto quotient_at = [&](std::int64_t size) {
+    const auto sized = [&](const Length& length) {
+      return mentions(rest, length.index) ? Extent(size) : Extent(length);
+    };
+    return exact_quotient(substitute(count, sized), substitute(rest, sized));
+  };
+  constexpr std::int64_t round_size = 20'160;  // 64 * 9 * 5 * 7
+  const std::optional<Extent> quotient = lengths_in(rest).size() <= 3 ? quotient_at(round_size) : std::nullopt;
+  return quotient && quotient == quotient_at(2 * round_size) ? *quotient : count / rest;
+}
 
 }  // namespace
 
@@ -26,7 +41,7 @@ Value Builder::reshape(Value x, Shape shape) {
     const Extent rest = element_count(shape);
     *open = -1;
     if (rest == 0 || (count.is_fixed() && rest.is_fixed() && count % rest != 0)) refuse();
-    *open = count / rest;
+    *open = open_extent(count, rest);
   }
   if (const Extent other = element_count(shape); other != count) {
     if (never_equal(other, count)) refuse();
@@ -150,7 +165,17 @@ Value Builder::gather_elements(Value data, Value indices, std::int64_t axis) {
 }
 
 Value Builder::scatter(Value data, Value indices, Value updates, std::int64_t axis, Function combine) {
-  return add_agreeing(Scatter{this->axis(data, axis), combine}, {data, indices, updates})[0];
+  const int along = this->axis(data, axis);
+  const Node* node = state_->producer(data);
+  const auto* turned = node ? std::get_if<Transpose>(&node->op) : nullptr;
+  if (!turned || rank(indices) != rank(data) || rank(updates) != rank(data))
+    return add_agreeing(Scatter{along, combine}, {data, indices, updates})[0];
+  // Exporters move the indexed axis to the front, and back again. Without that, a cache is written where it lies.
+  Ints back(turned->order.size());
+  for (std::int64_t i = 0; i < std::ssize(back); ++i) back[turned->order[i]] = i;
+  indices = transpose(indices, back);
+  updates = transpose(updates, back);
+  return transpose(scatter(node->inputs[0], indices, updates, turned->order[along], combine), turned->order);
 }
 
 }  // namespace jink::graph

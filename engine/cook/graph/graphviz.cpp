@@ -30,6 +30,7 @@ std::string text_of(const Concat& op) { return fmt::format("concat along {}", op
 std::string text_of(const Pad&) { return "pad"; }
 std::string text_of(const Elementwise& op) { return name_of(op.function); }
 std::string text_of(const Cast&) { return "cast"; }
+std::string text_of(const Reinterpret&) { return "reinterpret"; }
 std::string text_of(const Quantize&) { return "quantize"; }
 std::string text_of(const Dequantize&) { return "dequantize"; }
 std::string text_of(const MatMul& op) { return "matmul" + text_of(op.epilogue); }

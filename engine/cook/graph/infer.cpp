@@ -153,6 +153,14 @@ Outputs outputs_of(const Elementwise& op, Arguments inputs) {
 
 Outputs outputs_of(const Cast& op, Arguments inputs) { return {{op.type, only(inputs).shape}}; }
 
+Outputs outputs_of(const Reinterpret& op, Arguments inputs) {
+  const ValueInfo& x = only(inputs);
+  if (size_of(x.type) != size_of(op.type)) {
+    fail(Fault::invalid_model, "{} and {} differ in size", name_of(x.type), name_of(op.type));
+  }
+  return {{op.type, x.shape}};
+}
+
 // For Quantize and Dequantize.
 void expect_scale_and_zero(Arguments inputs) {
   expect_count(inputs, 3);

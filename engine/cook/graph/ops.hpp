@@ -74,6 +74,12 @@ struct Cast {
   bool operator==(const Cast&) const = default;
 };
 
+// The same bits, as another type of the same size.
+struct Reinterpret {
+  Type type;
+  bool operator==(const Reinterpret&) const = default;
+};
+
 // (x, scale, zero) -> saturate(round(x / scale) + zero), in zero's type.
 struct Quantize {
   // The scale and the zero are what linalg::Rounding::bytes finds from the min and the max that they are computed from.
@@ -383,6 +389,6 @@ using Op =
     std::variant<Reshape, Transpose, Slice, Broadcast, Concat, Pad, Elementwise, Cast, Quantize, Dequantize, Expression,
                  MatMul, Conv, Pool, Reduce, Softmax, Normalize, Accumulate, Resample, TopK, Gather, GatherElements,
                  Scatter, Random, RepeatBegin, RepeatEnd, ValidIndices, Measure, Iota, NewLength, TruePositions,
-                 Suppress, Choose, Append, IntegerProduct, ScaledProduct, BlockProduct, Trees, Recurrent>;
+                 Suppress, Choose, Append, IntegerProduct, ScaledProduct, BlockProduct, Trees, Recurrent, Reinterpret>;
 
 }  // namespace jink::graph

@@ -17,6 +17,10 @@ constexpr std::int64_t suggested_length = 128;
 
 // Sizes of the length that the graph allows, as --dim spells them.
 std::string working_sizes(const Length& length, const graph::Graph& graph) {
+  const auto has_length = [&](const graph::Port& input) {
+    return mentions(graph::element_count(graph[input.value].shape), length.index);
+  };
+  if (std::ranges::none_of(graph.inputs, has_length)) return "";  // Its input is frozen, so it needs one size.
   std::vector<Condition> own;
   for (const Condition& condition : graph.conditions) {
     if (lengths_in(condition.left - condition.right) == std::vector{length}) own.push_back(condition);
@@ -55,7 +59,8 @@ void Advice::add_no_batch(const Length& batch, const std::string& reason) {
   remedies_.push_back({"dim", batch.name, is_sequence ? fmt::format("1..{}", suggested_length) : "1"});
 }
 
-void Advice::add_bound() {
+void Advice::add_bound(const graph::Error& cause) {
+  bound_error_ = cause;
   reasons_.emplace_back("the data decide a size that the graph does not bound");
   remedies_.push_back({"bound", "", std::to_string(suggested_bound)});
 }
@@ -69,6 +74,7 @@ void Advice::add_unsized(const std::vector<Length>& unsized, const graph::Graph*
 }
 
 graph::Error Advice::error() const {
+  if (bound_error_ && remedies_.size() == 1) return *bound_error_;  // It names the node, and other ways out.
   std::vector<std::string> flags;
   std::ranges::transform(remedies_, std::back_inserter(flags), flag_of);
   graph::Error error(fault_, fmt::format("{}. Put in your own sizes, and cook with {}", fmt::join(reasons_, "; "),

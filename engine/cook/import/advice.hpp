@@ -1,6 +1,7 @@
 // Collects the facts that a model needs from the user, so that one message can ask for all of them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@ class Advice {
 
   // The dimension that was taken for the batch is none, for this reason.
   void add_no_batch(const graph::Length& batch, const std::string& reason);
-  void add_bound();
+  void add_bound(const graph::Error& cause);
 
   // Without a graph that was imported with them open, only the user can name sizes that work.
   void add_unsized(const std::vector<graph::Length>& unsized, const graph::Graph* graph);
@@ -23,6 +24,7 @@ class Advice {
   graph::Error error() const;
 
  private:
+  std::optional<graph::Error> bound_error_;
   graph::Fault fault_ = graph::Fault::bad_option;
   std::vector<std::string> reasons_;
   std::vector<graph::Remedy> remedies_;

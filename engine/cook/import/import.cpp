@@ -167,8 +167,8 @@ class Importer {
       return true;
     }
     if (error.fault == Fault::invalid_model && take_batch_from_examples()) return true;
-    if (suggests(error, "bound") && (!advice_.is_empty() || !bindings_.unsized.empty())) {
-      advice_.add_bound();
+    if (suggests(error, "bound") && options_.bound == 0) {
+      advice_.add_bound(error);
       options_.bound = suggested_bound;
       return true;
     }

@@ -106,6 +106,7 @@ class Binder {
 
   Bindings bind(bool finds_batch) && {
     find_batch();
+    find_cache_dimension();
     if (!finds_batch || !examples_agree()) batch_from_examples_ = true;
     for (std::size_t i = 0; i < dimensions_.size(); ++i) {
       BoundInput& input = bindings_.inputs[i];
@@ -147,6 +148,15 @@ class Binder {
     return options_.stream && options_.stream->dimension == dimension.name;
   }
 
+  // A run cannot give a length that only frozen inputs have, so the graph must fix it, or else the user.
+  bool is_given_by_runs(const Dimension& dimension) const {
+    for (std::size_t i = 0; i < dimensions_.size(); ++i) {
+      if (!bindings_.inputs[i].frozen && std::ranges::count(dimensions_[i], dimension.name, &Dimension::name) > 0)
+        return true;
+    }
+    return false;
+  }
+
   bool may_be_batch(const Dimension& dimension) const {
     return is_open(dimension) && !options_.dims.contains(dimension.name) && !is_streamed(dimension);
   }
@@ -182,6 +192,39 @@ class Binder {
     }
   }
 
+  bool is_state(const std::string& input) const {
+    return std::ranges::any_of(options_.states, [&](const auto& pair) {
+      const std::size_t star = pair.second.find('*');
+      if (star == std::string::npos) return input == pair.second;
+      return input.starts_with(pair.second.substr(0, star)) && input.ends_with(pair.second.substr(star + 1));
+    });
+  }
+
+  // A dimension that varies, and that only states have, counts the tokens in a cache. All the caches hold equally many,
+  // whatever the exporter has called them.
+  void find_cache_dimension() {
+    std::set<std::string> of_others;
+    for (std::size_t i = 0; i < dimensions_.size(); ++i) {
+      if (is_state(bindings_.inputs[i].name)) continue;
+      for (const Dimension& each : dimensions_[i]) of_others.insert(each.name);
+    }
+    std::vector<Dimension*> counts;
+    for (Dimensions& dimensions : dimensions_) {
+      const auto counts_tokens = [&](const Dimension& each) {
+        const auto given = options_.dims.find(each.name);
+        const bool is_fixed = given != options_.dims.end() && given->second.least == given->second.most;
+        return is_open(each) && !is_fixed && !of_others.contains(each.name) && !batch_names_.contains(each.name);
+      };
+      if (std::ranges::count_if(dimensions, counts_tokens) == 1)
+        counts.push_back(&*std::ranges::find_if(dimensions, counts_tokens));
+    }
+    if (counts.empty()) return;
+    const auto bounded =
+        std::ranges::find_if(counts, [&](const Dimension* each) { return options_.dims.contains(each->name); });
+    cache_dimension_ = (bounded == counts.end() ? counts.front() : *bounded)->name;
+    for (Dimension* each : counts) each->name = cache_dimension_;
+  }
+
   std::optional<std::int64_t> example_size(std::size_t input, std::size_t axis) const {
     const auto example = options_.examples.find(bindings_.inputs[input].name);
     if (example == options_.examples.end() || example->second.shape().size() != dimensions_[input].size())
@@ -202,6 +245,7 @@ class Binder {
   Length length_named(const std::string& name, Range range) {
     const auto known = std::ranges::find(bindings_.lengths, name, &Length::name);
     if (known != bindings_.lengths.end()) return *known;
+    if (name == cache_dimension_) range.least = 0;  // A cache starts empty.
     return bindings_.lengths.emplace_back(
         Length{.index = bindings_.lengths.size(), .name = name, .least = range.least, .most = range.most});
   }
@@ -210,7 +254,8 @@ class Binder {
     const Dimension& dimension = dimensions_[input][axis];
     if (!is_open(dimension)) return dimension.extent;
     if (is_streamed(dimension)) return Extent(length_named(dimension.name, whole_signal));
-    if (const auto given = options_.dims.find(dimension.name); given != options_.dims.end()) {
+    if (const auto given = options_.dims.find(dimension.name);
+        given != options_.dims.end() && (given->second.least == given->second.most || is_given_by_runs(dimension))) {
       return Extent(length_named(dimension.name, given->second));
     }
     const bool is_batch = batch_names_.contains(dimension.name);
@@ -249,6 +294,7 @@ class Binder {
   Dimensions open_;                     // Each name once, in order.
   std::set<std::string> unnamed_;       // Those that the source gives no name, and are called INPUT.AXIS.
   std::set<std::string> batch_names_;
+  std::string cache_dimension_;
   bool batch_from_examples_ = false;
   std::vector<std::string> from_examples_;
 };

@@ -39,6 +39,7 @@ struct Follower {
   Axis operator()(const graph::Elementwise&) const { return axis; }
   Axis operator()(const graph::ValidIndices&) const { return axis; }
   Axis operator()(const graph::Cast&) const { return axis; }
+  Axis operator()(const graph::Reinterpret&) const { return axis; }
   Axis operator()(const graph::Quantize&) const { return axis; }
   Axis operator()(const graph::Dequantize&) const { return axis; }
   Axis operator()(const graph::Expression&) const { return axis; }

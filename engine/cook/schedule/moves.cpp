@@ -68,6 +68,14 @@ void Scheduler::emit(const Broadcast& op, const Node& node) {
   placement_.set_view(node.outputs[0], view(node.inputs[0]).broadcast(op.shape));
 }
 
+// A copy of integers, since one of floats need not keep the bits of a NaN or of a subnormal number.
+void Scheduler::emit(const Reinterpret& op, const Node& node) {
+  View from = view(node.inputs[0]);
+  View to = place(node.outputs[0], from.order());
+  from.type = to.type = is_float(op.type) ? from.type : op.type;
+  draft_.copy(to, from);
+}
+
 // Copies in the parts that their producers did not write in place.
 View Scheduler::join(const Node& node) {
   const Value value = node.outputs[0];

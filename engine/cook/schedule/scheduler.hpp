@@ -49,6 +49,7 @@ class Scheduler {
   void emit(const Transpose& op, const Node& node);
   void emit(const Slice& op, const Node& node);
   void emit(const Broadcast& op, const Node& node);
+  void emit(const Reinterpret& op, const Node& node);
   void emit(const Concat& op, const Node& node);
   void emit(const Pad& op, const Node& node);
   void emit(const Gather& op, const Node& node);

@@ -125,9 +125,7 @@ Results bit_cast(Call& call) {
   const Type type = exact_type_of(to);
   const Operand x = call.input(0).cast(exact_type_of(from));
   if (from == to || (!is_float(x.type()) && !is_float(type))) return converted(call.input(0), to);
-  const Tensor* known = x.find_constant();
-  if (!known) unsupported("the bits of a float can be reinterpreted only in a constant");
-  return declared(call.constant(Tensor::from_bytes(type, x.shape(), known->bytes())).cast(carrier_of(to)), to);
+  return declared(call.operand(call.builder().add(graph::Reinterpret{type}, {x})[0]).cast(carrier_of(to)), to);
 }
 
 Results dropout(Call& call) {
@@ -154,7 +152,7 @@ constexpr Operator arithmetic_table[] = {
     {"Asinh", 9, composed<graph::asinh>},
     {"Atan", 7, unary<Function::atan>},
     {"Atanh", 9, composed<graph::atanh>},
-    {"BitCast", 26, bit_cast, "To or from a float type, only for constants."},
+    {"BitCast", 26, bit_cast},
     {"BitShift", 11, bit_shift},
     {"BitwiseAnd", 18, binary<Function::bit_and>},
     {"BitwiseNot", 18, bitwise_not},

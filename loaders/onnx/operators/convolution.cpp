@@ -64,13 +64,14 @@ Results conv_transpose(Call& call) {
 // A transposed convolution whose weights send each column's element to its own place in the block.
 Results col2im(Call& call) {
   const Operand columns = with_rank(call.input(0), 3, "the input");
-  const Shape image = call.list("image_shape", 1);
+  const Shape image = call.extents("image_shape", 1);
   Sliding sliding = read_sliding(call, call.list("block_shape", 2));
   if (image.size() != sliding.axes()) invalid("image_shape and block_shape differ in length");
   Shape blocks;
   for (std::size_t i = 0; i < image.size(); ++i) {
     graph::Window& window = sliding.window;
-    const std::int64_t padded = checked_size(image[i], "image_shape") + window.before[i] + window.after[i];
+    graph::check_range(image[i], 1, "image_shape");
+    const Extent padded = image[i] + window.before[i] + window.after[i];
     blocks.push_back((padded - sliding.reach(i)) / window.strides[i] + 1);
     window.after[i] -= padded - full_extent(sliding, i, blocks.back());
   }

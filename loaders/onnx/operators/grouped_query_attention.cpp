@@ -65,6 +65,13 @@ Operand checked_to_follow(Call& call, const Operand& positions, const Extent& pa
   return expected + call.checked_indices(apply(Function::abs, positions - expected), 1);
 }
 
+// Exporters take the total length from the attention mask's shape, which ties that dimension to the others.
+void require_total(Call& call, const Extent& total) {
+  const std::optional<Extents> given = call.builder().find_extents(call.input(grouped::total_length));
+  if (given && given->size() == 1 && !given->is_fixed())
+    call.builder().require_equal(given->front(), total, "the total length counts the cache and the new tokens");
+}
+
 // A sink is a score with no value, which takes a share of each head's attention.
 Operand softmax_with_sinks(Call& call, const Operand& scores) {
   std::optional<Operand> sinks = call.optional_input(grouped::sinks);
@@ -99,6 +106,7 @@ Results grouped_query_attention(Call& call) {
   Heads heads = read_grouped_heads(call);
   const std::optional<Operand> past_keys = call.optional_input(grouped::past_key);
   const bool in_place = past_keys && is_fixed_cache(call, with_rank(*past_keys, 4, "past_key"));
+  if (past_keys && !in_place) require_total(call, past_keys->extent(2) + heads.queries.extent(2));
   Operand positions = new_positions(call, heads.queries.extent(2));
   positions = in_place ? call.checked_indices(positions, past_keys->extent(2))
                        : checked_to_follow(call, positions, past_keys ? past_keys->extent(2) : Extent(0));

@@ -65,7 +65,7 @@ Extent scaled_extent(graph::Builder& builder, const Extent& extent, double scale
   const std::optional<Extent> part =
       parts >= 1 && parts < 1e9 ? exact_quotient(extent, whole_extent(parts)) : std::nullopt;
   bool is_exact = part && part->most() <= 1 << 22;
-  for (std::int64_t i = is_exact ? part->least() : 0; is_exact && i <= part->most(); ++i) {
+  for (std::int64_t i = is_exact ? std::max<std::int64_t>(part->least(), 0) : 0; is_exact && i <= part->most(); ++i) {
     is_exact = whole_extent(static_cast<float>(static_cast<double>(i) * parts) * static_cast<float>(scale)) == i;
   }
   return is_exact ? *part

@@ -57,7 +57,7 @@ bool has_channels_outermost(Call& call) { return call.choice<bool>("mode", {{"DC
 Results depth_to_space(Call& call) {
   const Operand x = with_rank(call.input(0), 4, "the input");
   const std::int64_t block = checked_size(call.integer("blocksize"), "blocksize");
-  const std::int64_t channels = x.extent(1) / (block * block);
+  const Extent channels = x.extent(1) / (block * block);
   const Operand blocks = has_channels_outermost(call)
                              ? x.reshape_axes(1, 2, {channels, block, block}).transpose({0, 1, 4, 2, 5, 3})
                              : x.reshape_axes(1, 2, {block, block, channels}).transpose({0, 3, 4, 1, 5, 2});

@@ -177,5 +177,26 @@ TEST_CASE("the data end a loop, or give its count") {
   check_mentions(failure_of(doubling("_", 0)), {"50"});
 }
 
+TEST_CASE("a size may be rounded up in floats, and frames may be added up to a length") {
+  const Tensors numbers{
+      {"three", floats({}, {3})}, {"one", floats({}, {1})}, {"zero", integer(0)}, {"step", integer(1)}};
+  const std::string count =
+      "n = Size(x) f = Cast<to = 1>(n) q = Div(f, three) p = Add(q, one) c = Ceil(p) i = Cast<to = 7>(c) "
+      "y = Range(zero, i, step)";
+  check_every_length(count, {-1}, numbers);
+  CHECK(with_length({18, count, {{"x", noise({12}, 1)}}, numbers}, {{"x", {-1}}}).lengths.size() == 1);
+  check_every_length("s = Shape<start = 1>(x) d = Mul(s, turn) image = Add(d, pair) y = Col2Im(x, image, window)",
+                     {1, 2, -1}, {{"turn", ints({0, 1})}, {"pair", ints({1, 1})}, {"window", ints({1, 2})}});
+}
+
+TEST_CASE("channels may be a length, and a size's bounds may be loose") {
+  check_every_length("t = Concat<axis = 1>(x, x, x, x) y = DepthToSpace<blocksize = 2>(t)", {1, -1, 2, 2});
+  check_every_length(R"(s = Slice(x, four, eight, last) c = MaxPool<kernel_shape = [2], strides = [2]>(s)
+                        y = Resize<mode = "nearest">(c, _, same))",
+                     {1, 2, -1},
+                     {{"four", ints({4})}, {"eight", ints({8})}, {"last", ints({2})}, {"same", floats({3}, {1, 2, 1})}},
+                     6);
+}
+
 }  // namespace
 }  // namespace jink::test

@@ -209,5 +209,29 @@ TEST_CASE("GroupNormalization's parameters are per group before opset 21") {
   check_model({21, nodes, x, {{"s", floats({4}, {1, 2, 3, 4})}}}, {1, 4, 1}, {0, 4, 0, 8});
 }
 
+TEST_CASE("BitCast keeps every bit, of subnormal numbers and NaNs too") {
+  const Ints bits{1, 0x3f800000, 0x7f800001, -1};
+  const Tensors inputs{{"x", Tensor::from_ints({4}, bits, Type::i32)}};
+  CHECK(run({26, "f = BitCast<to = 1>(x) y = BitCast<to = 6>(f)", inputs})[0].to_ints() == bits);
+  check_model({26,
+               "i = BitCast<to = 6>(x) n = Add(i, twice) y = BitCast<to = 1>(n)",
+               {{"x", floats({2}, {1.5, -3})}},
+               {{"twice", Tensor::scalar(Type::i32, 1 << 23)}}},
+              {2}, {3, -6});
+}
+
+TEST_CASE("a scatter between transposes works on the data as they lie") {
+  const TextModel model{
+      18,
+      "a = Transpose<perm = [1, 2, 0]>(x) s = ScatterND(a, at, line) y = Transpose<perm = [2, 0, 1]>(s)",
+      {{"at", Tensor::from_ints({1, 1}, Ints{1})}, {"x", counting({2, 3, 2})}},
+      {{"line", floats({1, 2, 2}, {20, 21, 22, 23})}}};
+  check_model(model, {2, 3, 2}, {0, 1, 20, 22, 4, 5, 6, 7, 21, 23, 10, 11});
+  const graph::Graph graph = import(model);
+  const auto scatter = std::ranges::find_if(
+      graph.nodes, [](const graph::Node& node) { return std::holds_alternative<graph::Scatter>(node.op); });
+  CHECK(scatter->inputs[0] == graph.inputs[1].value);
+}
+
 }  // namespace
 }  // namespace jink::test

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "engine/cook/compose/operand.hpp"
+#include "engine/cook/graph/producers.hpp"
+#include "engine/cook/optimize/stream/cache_joins.hpp"
 #include "engine/cook/optimize/stream/kept_values.hpp"
 
 namespace jink::optimize {
@@ -25,7 +27,8 @@ class CacheKeeper {
       : source_(source),
         pairs_(pairs),
         producers_(find_producers(source)),
-        past_(find_past()),
+        joins_(find_cache_joins(source, pairs)),
+        past_(joins_.past),
         copier_(source, limits, {past_.index}) {}
 
   Graph run() {
@@ -54,41 +57,6 @@ class CacheKeeper {
   }
 
  private:
-  static std::vector<const Node*> find_producers(const Graph& graph) {
-    std::vector<const Node*> producers(graph.values.size());
-    for (const Node& node : graph.nodes) {
-      for (const Value output : node.outputs) producers[index_of(output)] = &node;
-    }
-    return producers;
-  }
-
-  const Node* join_of(const StatePorts& pair) const { return producers_[index_of(source_.outputs[pair.output].value)]; }
-
-  Length find_past() const {
-    std::optional<Length> past;
-    for (const StatePorts& pair : pairs_) {
-      const Port &input = source_.inputs[pair.input], &output = source_.outputs[pair.output];
-      const Node* join = join_of(pair);
-      const auto* concat = join ? std::get_if<Concat>(&join->op) : nullptr;
-      const auto reads_past = [&](const Node& node) { return std::ranges::count(node.inputs, input.value) > 0; };
-      if (!concat || join->inputs.size() < 2 || join->inputs[0] != input.value ||
-          std::ranges::count_if(source_.nodes, reads_past) > 1) {
-        fail(Fault::unsupported,
-             "--state: '{}' differs in size from '{}', and is not simply that joined with what is new", output.name,
-             input.name);
-      }
-      const Extent& extent = source_[input.value].shape[concat->axis];
-      const std::vector<Length> lengths = lengths_in(element_count(source_[input.value].shape));
-      if (lengths.size() != 1 || extent != Extent(lengths[0]) || past.value_or(lengths[0]) != lengths[0]) {
-        fail(Fault::unsupported,
-             "--state: '{}' is {}, and caches must all vary in the one dimension along which they grow", input.name,
-             to_string(source_[input.value].shape));
-      }
-      past = lengths[0];
-    }
-    return past.value();
-  }
-
   bool is_past(std::size_t input) const { return std::ranges::count(pairs_, input, &StatePorts::input) > 0; }
 
   // The caller cannot give an input in terms of the count, so such a dimension, as a mask has, gets a length of its
@@ -123,12 +91,10 @@ class CacheKeeper {
     }
   }
 
-  bool is_cache(Value value) const {
-    return std::ranges::any_of(pairs_,
-                               [&](const StatePorts& pair) { return source_.outputs[pair.output].value == value; });
-  }
+  bool is_cache(Value value) const { return joins_.results.contains(value); }
 
   void copy(const Node& node) {
+    if (joins_.unpacking.contains(&node)) return;
     copier_.builder().set_name(node.name);
     if (is_cache(node.outputs[0])) return append(node);
     const auto* product = std::get_if<MatMul>(&node.op);
@@ -221,6 +187,7 @@ class CacheKeeper {
   const Graph& source_;
   const std::vector<StatePorts>& pairs_;
   std::vector<const Node*> producers_;
+  CacheJoins joins_;
   Length past_;
   Copier copier_;
   Extent past_count_;

@@ -12,6 +12,7 @@ using graph::Type;
 using graph::Value;
 
 constexpr std::int64_t largest_count = 1 << 30;
+constexpr double most_cycles = 0x1p40;
 
 // A history of up to this many elements costs less to move than a ring's changing place costs its readers.
 constexpr std::int64_t most_to_move = 256;
@@ -20,19 +21,23 @@ constexpr std::int64_t most_to_move = 256;
 
 Stream Stream::faster(std::int64_t factor) const {
   const std::int64_t common = std::gcd(factor, rate_below);
-  return {
-      block, axis, start * factor, end * factor, delay * factor, rate_above * (factor / common), rate_below / common};
+  return {.block = block,
+          .axis = axis,
+          .start = start * factor,
+          .end = end * factor,
+          .delay = delay * factor,
+          .rate_above = rate_above * (factor / common),
+          .rate_below = rate_below / common};
 }
 
 Stream Stream::slower(std::int64_t stride) const {
   const std::int64_t common = std::gcd(stride, rate_above);
-  return {block,
-          axis,
-          divide_down(start, stride),
-          divide_down(end, stride),
-          0,
-          rate_above / common,
-          rate_below * (stride / common)};
+  return {.block = block,
+          .axis = axis,
+          .start = divide_down(start, stride),
+          .end = divide_down(end, stride),
+          .rate_above = rate_above / common,
+          .rate_below = rate_below * (stride / common)};
 }
 
 Timeline::Timeline(graph::Builder& builder, KeptValues& kept, const Extent& block, TimelineNeeds needs)
@@ -91,6 +96,17 @@ Value Timeline::join_history(const Stream& stream, std::int64_t length) {
 }
 
 Value Timeline::read(const Stream& stream, const Extent& first, const Extent& count) {
+  const Operand blocks(builder_, read_blocks(stream, first, count));
+  if (!stream.front) return blocks;
+  const Operand ahead = position_so_far(stream) + (first - stream.start - stream.delay);
+  const auto size = static_cast<double>(stream.front->count);
+  const Operand places = minimum(ahead, size).cast(Type::f32) + iota(builder_, count, Type::f32);
+  Operand front(builder_, stream.front->values);
+  if (front.extent(stream.axis) > 1) front = front.gather(clamp(places, 0, size - 1).cast(Type::i32), stream.axis);
+  return select(less(places, size).along(stream.axis, blocks.rank()), front, blocks);
+}
+
+Value Timeline::read_blocks(const Stream& stream, const Extent& first, const Extent& count) {
   const std::int64_t reach = (stream.start - first).most();
   if (reach <= 0) return builder_.slice(stream.block, stream.axis, first - stream.start, count);
   const auto [entry, is_new] =
@@ -110,7 +126,26 @@ Stream Timeline::delayed(const Stream& stream, std::int64_t delay, const Stream&
   result.block = read(stream, pace.start - (delay - stream.delay), pace.count());
   result.axis = stream.axis;
   result.delay = delay;
+  result.front.reset();
   return result;
+}
+
+Stream Timeline::settled(const Stream& stream) {
+  if (stream.delay >= 0 && !stream.front) return stream;
+  return delayed(stream, std::max(stream.delay, stream.front ? stream.front->known_at : 0), stream);
+}
+
+Value Timeline::first_elements(const Stream& stream, std::int64_t count) {
+  const Operand block(builder_, stream.block);
+  graph::Shape shape = block.shape();
+  shape[stream.axis] = count;
+  const Operand earlier(builder_, kept_.add(block.type(), shape));
+  const Operand places = iota(builder_, count) + (Extent(stream.delay) - position_so_far(stream));
+  const Operand is_in_block = both(less_equal(0, places), less(places, stream.count()));
+  const Operand found = block.gather(maximum(places, 0), stream.axis);
+  const Operand first = select(is_in_block.along(stream.axis, block.rank()), found, earlier);
+  kept_.set_next(earlier, first);
+  return first;
 }
 
 // The position is the whole cycles so far, which are data, and the place within the cycle, which is an extent.
@@ -137,7 +172,7 @@ void Timeline::finish() {
   if (uses_count_) kept_.set_next(kept_count_, builder_.measure({}, {next % wrap_}));
   if (!kept_cycles_) return;
   const Extent cycles = divide_down(next, phases_) - divide_down(count_, phases_);
-  kept_.set_next(*kept_cycles_, minimum(Operand(builder_, *kept_cycles_) + cycles, static_cast<double>(largest_count)));
+  kept_.set_next(*kept_cycles_, minimum(Operand(builder_, *kept_cycles_) + cycles, most_cycles));
 }
 
 }  // namespace jink::optimize

@@ -19,14 +19,25 @@
 
 namespace jink::optimize {
 
+// Elements that have been put before a stream's first. They are in none of its blocks, so that they cost no delay, and
+// `Timeline::read` puts them in.
+struct Front {
+  graph::Value values;  // Like a block, with `count` elements along time, or one for all.
+  std::int64_t count = 0;
+  std::int64_t known_at = 0;  // They mean nothing until the stream has reached this position.
+};
+
 struct Stream {
-  graph::Value block;        // This run's elements.
-  int axis;                  // Of time.
-  graph::Extent start, end;  // The block's positions.
-  std::int64_t delay = 0;    // Negative where zeros have been padded in front, which are then at negative positions.
+  graph::Value block;                           // This run's elements.
+  int axis;                                     // Of time.
+  graph::Extent start, end;                     // The block's positions.
+  std::int64_t delay = 0;                       // May be negative after padding, which is then at negative positions.
   std::int64_t rate_above = 1, rate_below = 1;  // Its elements for each of the signal's, as a fraction.
+  std::optional<Front> front;
+  std::int64_t runs = 1;  // Where an earlier axis has merged with time, how many blocks lie end to end along it.
 
   graph::Extent count() const { return end - start; }
+  bool keeps_pace_with(const Stream& other) const { return start == other.start && end == other.end; }
   Stream faster(std::int64_t factor) const;  // Its positions, with `factor` elements in the place of each.
   Stream slower(std::int64_t stride) const;  // The same with one for each `stride`, and no delay yet.
 };
@@ -52,10 +63,16 @@ class Timeline {
   // The stream with that delay, which is at least its own, and the positions of `pace`, which are not ahead of its own.
   Stream delayed(const Stream& stream, std::int64_t delay, const Stream& pace);
 
+  // The stream with all its elements in its blocks: none at a negative position, and no front.
+  Stream settled(const Stream& stream);
+
+  // The first elements of a settled stream, as far as they have come.
+  graph::Value first_elements(const Stream& stream, std::int64_t count);
+
   // The stream with `value` at the positions before `position`.
   Stream filled_before(const Stream& stream, std::int64_t position, double value);
 
-  // The block's first position as an i64 scalar. It stops growing long after any delay has passed.
+  // The block's first position as an i64 scalar. It stops growing after 2^40 runs or samples.
   graph::Operand position_so_far(const Stream& stream);
 
   // Gives the counts their next values.
@@ -68,6 +85,7 @@ class Timeline {
     graph::Value joined;  // That many earlier elements, and then the block.
   };
 
+  graph::Value read_blocks(const Stream& stream, const graph::Extent& first, const graph::Extent& count);
   graph::Value join_history(const Stream& stream, std::int64_t length);
   std::int64_t advance_of(const Stream& stream) const;
 

@@ -161,5 +161,16 @@ TEST_CASE("names can be stripped, and the arena is limited") {
                 [&] { cook_function({{"x", {1000}}}, wide, {.limits = {.arena_bytes = 1000}}); });
 }
 
+TEST_CASE("a length that only a frozen input has needs one size") {
+  const Build build = [](Builder& b, const Values& inputs) {
+    return std::vector<Port>{{"y", b.concat({inputs[0], inputs[1]}, 1)}};
+  };
+  check_refused(Fault::bad_option, "--dim T=SIZE", [&] {
+    cook_function(
+        {{"x", {1, 2}}, {"mask", {1, -1}}}, build,
+        {.shapes = {{"mask", {1, "T"}}}, .dims = {{"T", {1, 8}}}, .frozen = {{"mask", Tensor::scalar(Type::f32, 1)}}});
+  });
+}
+
 }  // namespace
 }  // namespace jink::test

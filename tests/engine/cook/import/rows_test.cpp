@@ -166,5 +166,20 @@ TEST_CASE("examples fix the batch only if the rows cannot be split") {
         Shape{5, 2});
 }
 
+TEST_CASE("a length may be cut into pieces, with -1 for their number or for the batch") {
+  const cook::Options options{.dims = {{"x.1", {2, 12}}}};
+  const Model pieces = [](Builder& b, Value x, auto n) { return b.softmax(b.reshape(x, {n, -1, 2}), 2); };
+  const Model rows = [](Builder& b, Value x, auto) { return b.softmax(b.reshape(x, {-1, b.shape(x)[1] / 2, 2}), 2); };
+  for (const Model& model : {pieces, rows})
+    CHECK(import(model, {-1, -1}, options).outputs[0].batching == Batching::axis);
+}
+
+TEST_CASE("a message that asks for a bound also asks for the batch") {
+  check_refused(Fault::unsupported, "--bound 1024 --dim x.0=1", [] {
+    import(
+        [](Builder& b, Value x, auto) { return b.iota(b.new_length(b.reduce(Reduction::sum, x, Ints{0, 1}), "it")); });
+  });
+}
+
 }  // namespace
 }  // namespace jink::test

@@ -103,5 +103,34 @@ TEST_CASE("a state that changes size in another way is refused") {
   check_refused(Fault::unsupported, "'present.keys'", [&] { cook_decoder(shrinks, true); });
 }
 
+TEST_CASE("keys that are stacked on values, and transposed, are kept too") {
+  const auto cook_stacked = [](bool swaps) {
+    const Build build = [swaps](Builder& b, const Values& inputs) {
+      const Operand x(b, inputs[0]), past(b, inputs[1]);
+      const Operand turned = concat({past.at(0, 0).move_axis(2, 3), (x.slice(1, 0, 2) * 0.5).move_axis(2, 3)}, 3);
+      const Operand keys = turned.move_axis(2, 3), values = concat({past.at(0, 1), -x.slice(1, 2, 2)}, 2);
+      const Operand scores = matmul(x.reshape({1, 2, -1, width}), turned) * 0.3;
+      return std::vector<Port>{{"y", matmul(scores.softmax(3), values).reshape(x.shape())},
+                               {"present", swaps ? stack({values, keys}, 0) : stack({keys, values}, 0)}};
+    };
+    return cook_function({{"x", {1, 4, -1, width}}, {"past", {2, 1, 2, -1, width}}}, build,
+                         {.dims = {{"x.2", {1, 35}}, {"past.3", {1, most_past}}}, .states = {{"present", "past"}}});
+  };
+  Session stacked(cook_stacked(false)), plain(cook_decoder(attention(false), true));
+  for (const std::uint32_t count : {3, 1, 17}) {
+    const Tensor got = stacked.run({tokens(count, count)}).at(0), want = plain.run({tokens(count, count)}).at(0);
+    CHECK(std::ranges::equal(got.floats(), want.floats(), [](float a, float b) { return std::abs(a - b) < 1e-5F; }));
+  }
+  check_refused(Fault::unsupported, "'present'", [&] { cook_stacked(true); });
+}
+
+TEST_CASE("caches share one length, whatever their dimensions are called") {
+  const std::vector<InputSpec> inputs{
+      {"x", {1, 4, 1, width}}, {"past.keys", {1, 2, -1, width}}, {"past.values", {1, 2, -1, width}}};
+  Session session(cook_function(inputs, attention(false),
+                                {.dims = {{"past.values.2", {0, 4}}}, .states = {{"present.*", "past.*"}}}));
+  CHECK(session.run({tokens(1, 1)}).size() == 1);
+}
+
 }  // namespace
 }  // namespace jink::test

@@ -2,6 +2,7 @@
 
 #include "engine/cook/compose/conv_transpose.hpp"
 #include "engine/cook/compose/operand.hpp"
+#include "engine/cook/compose/padding.hpp"
 #include "engine/cook/compose/pooling.hpp"
 #include "tests/engine/cook/stream/session.hpp"
 #include "tests/support/errors.hpp"
@@ -58,6 +59,11 @@ class RandomLayers {
     return x.sibling(conv_transpose(builder_, x, kernel, weights({channels}), {.strides = {stride}}));
   }
 
+  Operand pad(const Operand& x, Border border) {
+    const std::int64_t before = between(0, 5), after = between(0, 2);
+    return x.sibling(pad_border(builder_, x, {0, 0, before}, {0, 0, after}, border));
+  }
+
   Operand recur(const Operand& x) {
     const Operand mix = weights({channels, channels});
     const Operand initial = between(0, 1) == 0 ? x.scalar(0).broadcast({1, channels}) : weights({1, channels});
@@ -73,7 +79,9 @@ class RandomLayers {
       const Extent common = minimum(x.extent(2), y.extent(2));
       return x.slice(2, 0, common) + y.slice(2, 0, common);
     };
-    switch (between(0, depth > 0 ? 9 : 6)) {
+    switch (between(depth > 0 ? -2 : 0, depth > 0 ? 9 : 6)) {
+      case -2: return convolve(pad(x, Border::reflect), between(1, 2), false);
+      case -1: return pad(x, Border::edge);
       case 0: return convolve(x, between(1, 3), false);
       case 1: return convolve(x, 1, true);
       case 2: return enlarge(x, between(1, 2));
@@ -140,6 +148,60 @@ TEST_CASE("a centred window is late by its half") {
   CHECK(Session(cook_network(centred, in_blocks(4, 4))).model().output(0).delay == 3);
 }
 
+// Returns the delay.
+std::int64_t check_streams(const Network& network) {
+  constexpr std::int64_t length = 120;
+  const Tensor signal = random_floats({1, length, channels}, 1);
+  const Tensor whole = Session(cook_network(network, {.dims = {{"x.1", {length, length}}}})).run({signal}).at(0);
+  for (const auto& [least, most] : {std::pair{1, 1}, {6, 6}, {1, 9}}) {
+    const std::vector<float> got = run_in_blocks(cook_network(network, in_blocks(least, most)), signal, least, most, 1);
+    REQUIRE(std::ssize(got) <= whole.count());
+    CHECK(std::ssize(got) > whole.count() * 3 / 4);
+    CHECK(std::ranges::equal(got, whole.floats().first(got.size()),
+                             [](float a, float b) { return std::abs(a - b) < 1e-5F; }));
+  }
+  return Session(cook_network(network, in_blocks(4, 4))).model().output(0).delay;
+}
+
+Operand sums_of_five(const Operand& x) { return x.sibling(x.builder().pool(Reduction::sum, x, {1, 5, 1}, {}, 0)); }
+
+TEST_CASE("padding of any kind waits only for the samples that it needs") {
+  const auto padded = [](std::int64_t before, Border border) {
+    return [=](const Operand& x) {
+      return sums_of_five(x.sibling(pad_border(x.builder(), x, {0, before, 0}, {0, 4 - before, 0}, border)));
+    };
+  };
+  CHECK(check_streams(padded(4, Border::edge)) == 0);
+  CHECK(check_streams(padded(2, Border::edge)) == 2);
+  CHECK(check_streams(padded(2, Border::reflect)) == 2);
+  CHECK(check_streams(padded(4, Border::reflect)) == 4);
+  CHECK(check_streams([](const Operand& x) { return sums_of_five(x.pad_axis(1, 4, 0, 0.5)); }) == 0);
+}
+
+TEST_CASE("a stream may count its samples") {
+  check_streams([](const Operand& x) {
+    const Operand total = x.sibling(x.builder().accumulate(Reduction::sum, x, 1));
+    return total / (iota(x.builder(), x.extent(1), Type::f32).along(1, 3) + 1);
+  });
+  check_streams([](const Operand& x) {
+    const Operand ones = x.scalar(1).broadcast({1, x.extent(1), 1});
+    return sums_of_five(x.pad_axis(1, 2, 2)) / sums_of_five(ones.pad_axis(1, 2, 2));
+  });
+}
+
+TEST_CASE("frames may be gathered, and time may merge with an earlier axis") {
+  check_streams([](const Operand& x) {
+    Builder& b = x.builder();
+    const Operand places = (iota(b, (x.extent(1) - 5) / 2 + 1) * 2).unsqueeze({1}) + iota(b, 5);
+    return x.gather(x.sibling(b.checked_indices(places, x.extent(1))), 1).reduce(Reduction::max, {2}, false);
+  });
+  check_streams([](const Operand& x) {
+    const Operand y = sums_of_five(x);
+    const Operand lines = y.reshape({-1, 3, 2}).move_axis(1, 0).reshape({-1, 2});
+    return (lines.softmax(1) + lines).reshape({3, -1, 2}).move_axis(0, 1).reshape(y.shape());
+  });
+}
+
 TEST_CASE("a history that is written by hand becomes a ring, and other state stays as it is") {
   for (const bool decays : {false, true}) {
     // Two histories of 100 lie in one state. The second is of the first's delayed signal.
@@ -172,6 +234,9 @@ TEST_CASE("what needs the whole signal is refused by node") {
       [](const Operand& x) { return x / x.extent(1); },
       [](const Operand& x) { return x + x.slice(1, 0, 1); },
       [](const Operand& x) { return x.slice(1, x.extent(1) / 2, x.extent(1) / 2); },
+      [](const Operand& x) { return x.slice(1, 0, 2); },
+      [](const Operand& x) { return concat({x.slice(1, x.extent(1) - 2, 2), x}, 1); },
+      [](const Operand& x) { return x.gather(x.extent(1) - 1 - iota(x.builder(), x.extent(1)), 1); },
       [](const Operand& x) { return matmul(x, x, true); },
       [](const Operand& x) { return concat({x, x}, 1); },
       [](const Operand& x) { return x.move_axis(1, 2).reshape({1, -1}); },
