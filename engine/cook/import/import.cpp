@@ -28,6 +28,16 @@ bool suggests(const Error& error, std::string_view option, std::string_view name
                              [&](const graph::Remedy& each) { return each.option == option && each.name == name; });
 }
 
+bool grows_in_an_output(const Graph& graph, const Length& length) {
+  const auto is_longer = [&](const Extent& extent) {
+    const Extent added = extent - Extent(length);
+    return added != 0 && !mentions(added, length.index);
+  };
+  return std::ranges::any_of(graph.outputs, [&](const graph::Port& output) {
+    return std::ranges::any_of(graph[output.value].shape, is_longer);
+  });
+}
+
 // The graph is valid only where a length has this value.
 struct Solved {
   Length length;
@@ -46,6 +56,7 @@ class Importer {
     while (true) {
       try {
         graph_ = import_source();
+        tie_caches();
         if (proves_rows && bindings_.batch) rows_ = find_rows(graph_, *bindings_.batch);
         break;
       } catch (const Solved& solved) {
@@ -106,6 +117,16 @@ class Importer {
                                     : builder.input(input.name, input.type, input.shape));
     }
     return builder.finish(source_.import(builder, values, options_.outputs));
+  }
+
+  // All the caches hold equally many tokens, whatever the exporter has called their dimensions.
+  void tie_caches() const {
+    std::vector<Length> caches;
+    std::ranges::copy_if(bindings_.of_states, std::back_inserter(caches),
+                         [&](const Length& length) { return grows_in_an_output(graph_, length); });
+    std::stable_partition(caches.begin(), caches.end(),
+                          [&](const Length& each) { return options_.dims.contains(each.name); });
+    if (caches.size() > 1) throw Solved{.length = caches.back(), .value = Extent(caches.front())};
   }
 
   void accept(const Solved& solved) {

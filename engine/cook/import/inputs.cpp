@@ -106,7 +106,6 @@ class Binder {
 
   Bindings bind(bool finds_batch) && {
     find_batch();
-    find_cache_dimension();
     if (!finds_batch || !examples_agree()) batch_from_examples_ = true;
     for (std::size_t i = 0; i < dimensions_.size(); ++i) {
       BoundInput& input = bindings_.inputs[i];
@@ -200,29 +199,12 @@ class Binder {
     });
   }
 
-  // A dimension that varies, and that only states have, counts the tokens in a cache. All the caches hold equally many,
-  // whatever the exporter has called them.
-  void find_cache_dimension() {
-    std::set<std::string> of_others;
+  bool only_states_have(const std::string& name) const {
     for (std::size_t i = 0; i < dimensions_.size(); ++i) {
-      if (is_state(bindings_.inputs[i].name)) continue;
-      for (const Dimension& each : dimensions_[i]) of_others.insert(each.name);
+      if (std::ranges::count(dimensions_[i], name, &Dimension::name) > 0 && !is_state(bindings_.inputs[i].name))
+        return false;
     }
-    std::vector<Dimension*> counts;
-    for (Dimensions& dimensions : dimensions_) {
-      const auto counts_tokens = [&](const Dimension& each) {
-        const auto given = options_.dims.find(each.name);
-        const bool is_fixed = given != options_.dims.end() && given->second.least == given->second.most;
-        return is_open(each) && !is_fixed && !of_others.contains(each.name) && !batch_names_.contains(each.name);
-      };
-      if (std::ranges::count_if(dimensions, counts_tokens) == 1)
-        counts.push_back(&*std::ranges::find_if(dimensions, counts_tokens));
-    }
-    if (counts.empty()) return;
-    const auto bounded =
-        std::ranges::find_if(counts, [&](const Dimension* each) { return options_.dims.contains(each->name); });
-    cache_dimension_ = (bounded == counts.end() ? counts.front() : *bounded)->name;
-    for (Dimension* each : counts) each->name = cache_dimension_;
+    return true;
   }
 
   std::optional<std::int64_t> example_size(std::size_t input, std::size_t axis) const {
@@ -245,9 +227,11 @@ class Binder {
   Length length_named(const std::string& name, Range range) {
     const auto known = std::ranges::find(bindings_.lengths, name, &Length::name);
     if (known != bindings_.lengths.end()) return *known;
-    if (name == cache_dimension_) range.least = 0;  // A cache starts empty.
-    return bindings_.lengths.emplace_back(
-        Length{.index = bindings_.lengths.size(), .name = name, .least = range.least, .most = range.most});
+    const bool may_be_cache = range.least < range.most && !batch_names_.contains(name) && only_states_have(name);
+    const Length length{
+        .index = bindings_.lengths.size(), .name = name, .least = may_be_cache ? 0 : range.least, .most = range.most};
+    if (may_be_cache) bindings_.of_states.push_back(length);
+    return bindings_.lengths.emplace_back(length);
   }
 
   Extent extent_of(std::size_t input, std::size_t axis) {
@@ -294,7 +278,6 @@ class Binder {
   Dimensions open_;                     // Each name once, in order.
   std::set<std::string> unnamed_;       // Those that the source gives no name, and are called INPUT.AXIS.
   std::set<std::string> batch_names_;
-  std::string cache_dimension_;
   bool batch_from_examples_ = false;
   std::vector<std::string> from_examples_;
 };
@@ -311,6 +294,7 @@ void Bindings::replace(const Length& length, const Extent& value) {
     }
   }
   std::erase(unsized, length);
+  std::erase(of_states, length);
   if (batch == length) batch.reset();
 }
 

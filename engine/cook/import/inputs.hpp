@@ -26,7 +26,8 @@ struct Bindings {
   std::vector<graph::Length> lengths;  // At their indices. Some may have been replaced.
   std::optional<graph::Length> batch;
   std::vector<graph::Length> unsized;
-  std::vector<std::string> notes;  // What was taken from the examples.
+  std::vector<graph::Length> of_states;  // Only states have these. They may be 0, since a cache starts empty.
+  std::vector<std::string> notes;        // What was taken from the examples.
 
   // Puts a value in a length's place in all the shapes.
   void replace(const graph::Length& length, const graph::Extent& value);

@@ -140,7 +140,7 @@ void Streamer::visit_pointwise(const Node& node) {
     inputs.push_back(std::holds_alternative<Elementwise>(node.op) ? in_step(node.inputs[i], common)
                                                                   : stretched_in_step(node.inputs[i], common));
   }
-  if (const auto* check = std::get_if<ValidIndices>(&node.op)) {
+  if (std::holds_alternative<ValidIndices>(node.op)) {
     expect(common.runs == 1);
     Stream indices = common;
     indices.block = inputs[0];

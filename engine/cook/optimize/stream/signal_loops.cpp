@@ -54,7 +54,8 @@ void Streamer::end_loop(const RepeatEnd& op, const Node& node) {
   for (const Value input : node.inputs) {
     const Stream* stream = find_stream(input);
     expect(!time_axis(input) || (loop.pace && !loop.is_over_time));
-    expect(!stream || (stream->delay == loop.pace->delay && stream->start == loop.pace->start));
+    expect(!stream ||
+           (stream->delay == loop.pace->delay && stream->start == loop.pace->start && stream->runs == loop.pace->runs));
     inputs.push_back(time_axis(input) ? stretched_in_step(input, *loop.pace) : copier_.copy_of(input));
   }
   copier_.add_as(node, RepeatEnd{loop.begin.count, loop.begin.carried, loop.begin.exit}, std::move(inputs));

@@ -107,8 +107,11 @@ std::optional<Streamer::Frames> Streamer::frames_of(Value indices) const {
   const std::size_t varying = time_axis(node->inputs[0]) ? 0 : 1;
   std::optional<Frames> frames = frames_of(node->inputs[varying]);
   if (!frames || frames->offsets.count() != 1) return std::nullopt;
-  if (reshapes)
-    return element_count(source_[indices].shape) == source_[indices].shape[*time_axis(indices)] ? frames : std::nullopt;
+  if (reshapes) {
+    const Shape& shape = source_[indices].shape;
+    frames->offsets = frames->offsets.reshaped({});
+    return element_count(shape) == shape[time_axis(indices).value()] ? frames : std::nullopt;
+  }
 
   const std::optional<Tensor>& constant = source_[node->inputs[1 - varying]].constant;
   if (!constant || (!adds && constant->count() != 1)) return std::nullopt;

@@ -132,5 +132,16 @@ TEST_CASE("caches share one length, whatever their dimensions are called") {
   CHECK(session.run({tokens(1, 1)}).size() == 1);
 }
 
+TEST_CASE("states that do not grow keep their own sizes") {
+  const Build build = [](Builder& b, const Values& inputs) {
+    const Operand x(b, inputs[0]);
+    return std::vector<Port>{{"next.a", x.sibling(inputs[1]) + x},
+                             {"next.b", x.sibling(inputs[2]) + concat({x, x}, 1)}};
+  };
+  const Session session(
+      cook_function({{"x", {1, 3}}, {"a", {1, -1}}, {"b", {1, -1}}}, build, {.states = {{"next.*", "*"}}}));
+  CHECK(session.model().input(2).row_elements == 6);
+}
+
 }  // namespace
 }  // namespace jink::test
