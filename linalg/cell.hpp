@@ -20,8 +20,8 @@ inline constexpr int max_gates = 4;
 constexpr int gate_count(Cell cell) { return cell == Cell::lstm ? 4 : 3; }
 constexpr int state_count(Cell cell) { return cell == Cell::lstm ? 2 : 1; }
 
-// Each gate has a part x from the step's input, and a part r = bias + hidden . weights, which is one chain of fused
-// multiply-adds. A gate's name stands for sigmoid(r + x).
+// Each gate has a part x from the step's input, and a part r = bias + hidden . weights. The halves of that product are
+// a chain of fused multiply-adds each, so that they overlap. A gate's name stands for sigmoid(r + x).
 //
 //     LSTM   cell' = forget * cell + input * tanh(r + x)     hidden' = output * tanh(cell')
 //     GRU    n = tanh(reset * r + x)                         hidden' = update * (hidden - n) + n

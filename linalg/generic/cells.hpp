@@ -15,27 +15,36 @@ template <class V, Cell Kind>
 JINK_INLINE void advance_units(const CellJob& job, float* next, const float* state, const float* input, int unit) {
   constexpr int gates = gate_count(Kind);
   const float* weights = job.weights + unit / panel_width * (job.units + 1) * gates * panel_width + unit % panel_width;
-  V sums[gates];
-  JINK_UNROLL for (int gate = 0; gate < gates; ++gate) sums[gate] = V::load(weights + gate * panel_width);
-  for (int k = 0; k < job.units; ++k) {
-    weights += gates * panel_width;
-    const V hidden = state[k];
-    JINK_UNROLL for (int gate = 0; gate < gates; ++gate) {
-      sums[gate] = fma(V::load(weights + gate * panel_width), hidden, sums[gate]);
-    }
-  }
   const auto from_input = [&](int gate) { return V::load(input + job.gate_columns[gate] + unit); };
-  const auto opening = [&](int gate) { return maths::sigmoid(sums[gate] + from_input(gate)); };
+  const auto add_terms = [&](V* partial, int first, int end) {
+    for (int k = first; k < end; ++k) {
+      const V hidden = state[k];
+      JINK_UNROLL for (int gate = 0; gate < gates; ++gate) {
+        partial[gate] = fma(V::load(weights + ((k + 1) * gates + gate) * panel_width), hidden, partial[gate]);
+      }
+    }
+  };
+  V sums[gates], later_sums[gates];
+  JINK_UNROLL for (int gate = 0; gate < gates; ++gate) sums[gate] = V::load(weights + gate * panel_width);
+  add_terms(sums, 0, job.units / 2);
+  JINK_UNROLL for (int gate = 0; gate < gates; ++gate) {
+    later_sums[gate] = Kind == Cell::gru && gate == gru_gate::candidate ? V(0.0F) : from_input(gate);
+  }
+  add_terms(later_sums, job.units / 2, job.units);
+  JINK_UNROLL for (int gate = 0; gate < gates; ++gate) sums[gate] = sums[gate] + later_sums[gate];
+
+  // The gates that decide how long a memory lasts get the more accurate sigmoid.
   if constexpr (Kind == Cell::lstm) {
-    const V added =
-        opening(lstm_gate::input) * maths::tanh(sums[lstm_gate::candidate] + from_input(lstm_gate::candidate));
-    const V cell = fma(opening(lstm_gate::forget), V::load(state + job.padded_units + unit), added);
+    const V added = maths::gated_tanh(sums[lstm_gate::input], sums[lstm_gate::candidate]);
+    const V cell = fma(maths::sigmoid(sums[lstm_gate::forget]), V::load(state + job.padded_units + unit), added);
     cell.store(next + job.padded_units + unit);
-    (opening(lstm_gate::output) * maths::tanh(cell)).store(next + unit);
+    maths::gated_tanh(sums[lstm_gate::output], cell).store(next + unit);
   } else {
-    const V candidate =
-        maths::tanh(fma(opening(gru_gate::reset), sums[gru_gate::candidate], from_input(gru_gate::candidate)));
-    fma(opening(gru_gate::update), V::load(state + unit) - candidate, candidate).store(next + unit);
+    const V reset = maths::sigmoid(sums[gru_gate::reset]);
+    const auto [top, bottom] =
+        maths::tanh_as_fraction(fma(reset, sums[gru_gate::candidate], from_input(gru_gate::candidate)));
+    const V candidate = top / bottom;
+    fma(maths::sigmoid(sums[gru_gate::update]), V::load(state + unit) - candidate, candidate).store(next + unit);
   }
 }
 

@@ -9,10 +9,20 @@ namespace jink::linalg {
 
 inline constexpr int dots_at_once = 4;
 
+// Which output a dot product is for.
+struct DotPlace {
+  int row, column;
+};
+
+// The sums are in the first lanes.
 template <class V>
-JINK_INLINE void dot_products(const TileJob& job, const float* const* inputs, const float* const* columns,
-                              float* const* results) {
+JINK_INLINE Sums<V, dots_at_once, 1> dot_products(const TileJob& job, const DotPlace* places) {
   constexpr int vectors = panel_width / V::width;
+  const float *inputs[dots_at_once], *columns[dots_at_once];
+  JINK_UNROLL for (int i = 0; i < dots_at_once; ++i) {
+    inputs[i] = job.inputs[places[i].row];
+    columns[i] = reinterpret_cast<const float*>(job.weights + places[i].column * job.panel_bytes);
+  }
   Sums<V, dots_at_once, vectors> sums;
   sums.start(nullptr);
   std::ptrdiff_t done = 0;
@@ -31,39 +41,32 @@ JINK_INLINE void dot_products(const TileJob& job, const float* const* inputs, co
     });
     done += panel_width;
   }
-  JINK_UNROLL for (int i = 0; i < dots_at_once; ++i) across_panel<V, Reducer<V, Reduction::sum>>(sums.at[i])
-      .store(results[i], 1);
+  Sums<V, dots_at_once, 1> totals;
+  JINK_UNROLL for (int i = 0; i < dots_at_once; ++i) totals.at[i][0] =
+      across_panel<V, Reducer<V, Reduction::sum>>(sums.at[i]);
+  return totals;
 }
 
 template <class V>
 JINK_FLATTEN void dots(const TileJob& shared_job) {
   const TileJob job = shared_job;  // A copy that no store can alias.
-  for (int row = 0, column = 0; row < job.rows;) {
-    const float* inputs[dots_at_once];
-    const float* columns[dots_at_once];
-    float* results[dots_at_once];
+  for (DotPlace next{}; next.row < job.rows;) {
+    DotPlace places[dots_at_once];
     JINK_UNROLL for (int i = 0; i < dots_at_once; ++i) {
-      const bool exists = row < job.rows;  // Past the end, the first is done again.
-      inputs[i] = exists ? job.inputs[row] : inputs[0];
-      columns[i] = exists ? reinterpret_cast<const float*>(job.weights + column * job.panel_bytes) : columns[0];
-      results[i] = exists ? job.outputs[row] + job.first_column + column : results[0];
-      if (++column == job.columns) {
-        column = 0;
-        ++row;
-      }
+      places[i] = next.row < job.rows ? next : places[0];  // Past the end, the first is done again.
+      if (++next.column == job.columns) next = {.row = next.row + 1, .column = 0};
     }
-    dot_products<V>(job, inputs, columns, results);
-  }
-  for (int row = 0; row < job.rows; ++row) {
-    for (int first = 0; first < job.columns; first += V::width) {
-      const int lanes = V::lanes_within(job.columns - first, 0);
-      const int column = job.first_column + first;
-      Sums<V, 1, 1> sums;
-      sums.start(job.bias != nullptr ? job.bias + first : nullptr);
-      sums.at[0][0] = sums.at[0][0] + V::load(job.outputs[row] + column, lanes);
-      if (job.residuals != nullptr) sums.at[0][0] = sums.at[0][0] + V::load(job.residuals[row] + column, lanes);
-      sums.activate(job.activation);
-      sums.at[0][0].store(job.outputs[row] + column, lanes);
+    Sums<V, dots_at_once, 1> sums = dot_products<V>(job, places);
+    sums.update([&](V sum, int i, int) {
+      const auto [row, column] = places[i];
+      sum = V(job.bias != nullptr ? job.bias[column] : 0.0F) + sum;
+      return job.residuals != nullptr ? sum + V(job.residuals[row][job.first_column + column]) : sum;
+    });
+    sums.activate(job.activation);
+    JINK_UNROLL for (int i = 0; i < dots_at_once; ++i) {
+      float lanes[V::width];  // A masked store of one lane would stall whoever reads it next.
+      sums.at[i][0].store(lanes);
+      job.outputs[places[i].row][job.first_column + places[i].column] = lanes[0];
     }
   }
 }

@@ -132,6 +132,33 @@ JINK_INLINE V sigmoid(V x) {
   return where(x < 0.0F, e, 1.0F) / (e + 1.0F);
 }
 
+template <class V>
+struct Fraction {
+  V top, bottom;
+};
+
+// tanh(scale * x), within 3e-7 of its size. It has half the latency of `tanh`, and two of them can share a division.
+// `scale` is a power of two.
+template <class V>
+JINK_INLINE Fraction<V> tanh_as_fraction(V x, float scale = 1) {
+  x = at_most(at_least(x, -8.9F / scale), 8.9F / scale);
+  const V square = x * x, fourth = square * square;
+  const auto in_squares = [&](float c0, float c1, float c2, float c3, float c4) {
+    const float s = scale * scale;
+    const V high = fma(fourth, c4 * s * s * s * s, polynomial(square, c2 * s * s, c3 * s * s * s));
+    return fma(fourth, high, polynomial(square, c0, c1 * s));
+  };
+  return {.top = x * scale * in_squares(1, 1.338398e-01F, 3.4989964e-03F, 2.0661266e-05F, 1.3419828e-08F),
+          .bottom = in_squares(1, 4.67173e-01F, 2.5890207e-02F, 3.2910387e-04F, 7.8047316e-07F)};
+}
+
+// sigmoid(gate) * tanh(x), within 5e-7.
+template <class V>
+JINK_INLINE V gated_tanh(V gate, V x) {
+  const Fraction<V> half = tanh_as_fraction(gate, 0.5F), value = tanh_as_fraction(x);
+  return (half.top + half.bottom) * value.top / ((half.bottom + half.bottom) * value.bottom);
+}
+
 // For t >= 0, with a small absolute error.
 template <class V>
 JINK_INLINE V erfc(V t) {

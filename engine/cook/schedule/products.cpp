@@ -24,7 +24,8 @@ Method choose_method(const Tensor& weights, const View& output, const View& inpu
   for (std::size_t axis = input.rank(); axis >= output.rank() && input.strides[axis - 1] == run; --axis)
     run *= input.shape[axis - 1];
 
-  const std::int64_t tile_cycles = positions < 4 ? depth : depth / 2;
+  const std::int64_t ragged_store_cycles = positions < 32 ? 0 : 4;  // A few of them wait unnoticed in a queue.
+  const std::int64_t tile_cycles = (positions < 4 ? depth : depth / 2) + ragged_store_cycles;
   const std::int64_t dot_cycles = columns * (linalg::divide_up<std::int64_t>(depth, panel_width) + 8);
   if (columns < panel_width && (run == depth || run % panel_width == 0) && dot_cycles < tile_cycles)
     return Method::dots;
