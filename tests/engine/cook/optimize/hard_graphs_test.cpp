@@ -132,7 +132,8 @@ TEST_CASE("random graphs on hard data stay within the error of another order of 
       for (std::size_t i = 0; i < actual.size(); ++i, ++elements) {
         const Estimate& truth = expected[output][i];
         judged += std::isfinite(truth.error);
-        if (truth.allows(actual[i])) continue;
+        const bool is_flushed = actual[i] == 0 && std::abs(truth.value) < std::numeric_limits<float>::min();
+        if (is_flushed || truth.allows(actual[i])) continue;
         FAIL_CHECK("seed ", seed, ": ", actual[i], " for ", truth.value, ", off by ", actual[i] - truth.value,
                    " where ", truth.error, " is allowed; ", all_nodes(hard.graph), " became ", all_nodes(optimized));
         break;

@@ -64,6 +64,8 @@ class Generator : Sketch {
                 &Generator::branch});
       try {
         const Value y = (this->*step)(x);
+        const auto may_be_empty = [](const Extent& extent) { return extent.least() < 1; };
+        if (std::ranges::any_of(shape(y), may_be_empty)) continue;  // The steps choose places within an axis.
         if (rank(y) >= 1 && rank(y) <= 5 && most_elements(shape(y)) <= largest_tensor) pool_.push_back(y);
       } catch (const NeedsFixedSize&) {  // NOLINT(bugprone-empty-catch): weights, say, cannot vary in size.
       }
