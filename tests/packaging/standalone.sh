@@ -82,7 +82,7 @@ arm_archive() {
 
 # Nothing here can run these.
 macos_archives() {
-  need_packages file
+  need_packages file llvm-19
   local target processor binary
   for target in macos-arm64:arm64 macos-x64:x86_64; do
     processor=${target#*:}
@@ -90,6 +90,8 @@ macos_archives() {
       unpack_package "${target%:*}"
       for binary in bin/{cook,jink} lib/libjink{,_cook}.dylib; do
         file --dereference "unpacked/$binary" | grep "Mach-O 64-bit $processor"
+        llvm-objdump-19 --macho --dylibs-used "unpacked/$binary" | tail -n +2 >libraries.txt
+        ! grep -vE '^\s(@rpath/libjink|/usr/lib/libSystem)' libraries.txt || fail "$binary names a path that a Mac lacks"
       done
     )
   done

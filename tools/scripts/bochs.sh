@@ -1,22 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Sourced after setup.sh. Runs this machine's programs under Linux in Bochs, which emulates AVX-512 and VNNI.
-# shellcheck source=newer_debian.sh
-source tools/scripts/newer_debian.sh
-
-bochs_root=$cache/bochs/root
-
-# Debian 12's own Bochs has no CPU with AVX-VNNI.
-fetch_bochs() {
-  [[ ! -f $cache/bochs/ready ]] || return 0
-  unpack_from_suite trixie "$cache/bochs" bochs bochs-term bochsbios vgabios
-  touch "$cache/bochs/ready"
-}
-
-run_bochs() {
-  local libraries=$bochs_root/usr/lib/x86_64-linux-gnu
-  TERM=vt100 LTDL_LIBRARY_PATH=$libraries/bochs/plugins timeout --signal=KILL 1200 \
-    "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries:$libraries/pulseaudio" "$bochs_root/usr/bin/bochs-bin" "$@"
-}
+# Sourced after setup.sh. Runs this machine's programs under Linux in Bochs, which emulates a CPU with AVX-512.
 
 # Debian's kernel for virtual machines, unpacked and not installed.
 fetch_kernel() {
@@ -33,18 +16,16 @@ fetch_kernel() {
 
 # new_guest FOLDER PROGRAM...: makes FOLDER/root, a file system with a shell, the programs and their libraries.
 new_guest() {
-  need_packages isolinux syslinux-common genisoimage cpio busybox-static
-  fetch_bochs
+  need_packages bochs bochs-term bochsbios vgabios isolinux syslinux-common genisoimage cpio busybox-static
   fetch_kernel
   rm -rf "$1"
   mkdir -p "$1/root/bin" "$1/disc"
   cp /bin/busybox "${@:2}" "$1/root/bin"
   ldd "${@:2}" | grep -o '/[^ ]* (' | tr -d '(' | sort -u | xargs cp -L --parents -t "$1/root"
   cp /usr/lib/ISOLINUX/isolinux.bin /usr/lib/syslinux/modules/bios/ldlinux.c32 "$cache/bochs/vmlinuz" "$1/disc"
+  printf 'c\nquit\n' >"$1/debugger"
   cat >"$1/bochsrc" <<END
 megs: 256
-romimage: file=$bochs_root/usr/share/bochs/BIOS-bochs-latest
-vgaromimage: file=$bochs_root/usr/share/vgabios/vgabios.bin
 display_library: term
 ata0-master: type=cdrom, path=guest.iso, status=inserted
 boot: cdrom
@@ -68,7 +49,8 @@ boot_guest() (
   : >serial.log
 
   # Bochs takes a power-off for a failure, so the verdict comes over the serial line.
-  run_bochs -q -f bochsrc "cpu: model=$2, ips=200000000" </dev/null >screen.log 2>&1 || true
+  TERM=vt100 timeout --signal=KILL 1200 bochs-bin -q -f bochsrc -rc debugger "cpu: model=$2, ips=200000000" \
+    </dev/null >screen.log 2>&1 || true
   grep -av '^\[ *[0-9]' serial.log
   grep -aq "The guest passed." serial.log
 )

@@ -1,7 +1,23 @@
 # shellcheck shell=bash disable=SC2154
 # Sourced after setup.sh by the scripts that need Godot 4.
-# shellcheck source=newer_debian.sh
-source tools/scripts/newer_debian.sh
+
+# Only Debian's unstable suite has Godot 4, and installing from there would replace this system's C library. So the
+# packages and all that they depend on are unpacked into the cache, with apt settings of their own.
+unpack_godot() (
+  say "Fetching Godot"
+  rm -rf "$1"
+  mkdir -p "$1"/apt/{lists,archives}/partial
+  cd "$1/apt" || return
+  touch status
+  # shellcheck disable=SC2016
+  apt-get indextargets --format 'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(REPO_URI) unstable main' \
+    "Label: Debian" | sort -u >sources.list
+  local package apt=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=-
+    -o Dir::State::Lists="$PWD/lists" -o Dir::State::status="$PWD/status" -o Dir::Cache="$PWD" -o APT::Sandbox::User=root)
+  "${apt[@]}" update
+  "${apt[@]}" install --yes --download-only --no-install-recommends godot godot-template-release
+  for package in archives/*.deb; do dpkg -x "$package" ../root; done
+)
 
 # Sets `godot_editor` and `godot_template`, the program that an exported release game starts as.
 need_godot() {
@@ -9,7 +25,7 @@ need_godot() {
   godot_editor=$folder/root/usr/bin/godot godot_template=$folder/root/usr/bin/godot-template-release
   [[ ! -f $folder/ready ]] || return 0
   need_packages patchelf
-  unpack_from_suite unstable "$folder" godot godot-template-release # No other has Godot 4.
+  unpack_godot "$folder"
 
   # Each program names the unpacked loader and libraries itself, because Godot looks for a game beside its own file.
   local libraries
@@ -19,6 +35,7 @@ need_godot() {
     patchelf --set-interpreter "$libraries/$(basename "$(patchelf --print-interpreter "$program")")" \
       --force-rpath --set-rpath "$libraries:$libraries/pulseaudio" "$program"
   done
+  rm -r "$folder/apt"
   touch "$folder/ready"
 }
 
