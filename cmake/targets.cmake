@@ -19,6 +19,8 @@ function(jink_set_flags target)
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
                                              -fno-fast-math -ffp-contract=off $<$<BOOL:${JINK_WERROR}>:-Werror>
                                              $<$<CONFIG:Release>:-O2>)
+    # Checking every pointer doubles the time to compile. The runtime asks for it again, and the fuzzers keep it everywhere.
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Asan>:-fno-sanitize=vptr,null,alignment,pointer-overflow,nonnull-attribute>)
   endif()
 endfunction()
 
@@ -54,7 +56,7 @@ function(jink_add_runtime_layer target)
     # A page downloads its code. Only the tuned instruction set asks for speed instead.
     target_compile_options(${target} PRIVATE $<$<AND:$<BOOL:${JINK_WASM}>,$<CONFIG:Release>>:-Os>)
     # The asan preset leaves the rest unoptimized, as compiling it costs more than running it.
-    target_compile_options(${target} PRIVATE $<$<CONFIG:Asan>:-O1>)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Asan>:-O1 -fsanitize=null,alignment,pointer-overflow,nonnull-attribute>)
   endif()
   set_property(GLOBAL APPEND PROPERTY JINK_RUNTIME_OBJECTS $<TARGET_OBJECTS:${target}>)
 endfunction()

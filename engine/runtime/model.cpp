@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <string_view>
 
 #include "engine/format/steps.hpp"
 #include "engine/platform/memory.hpp"
@@ -125,7 +126,7 @@ const char* jink_model_metadata_key(const jink_model* model, size_t index) {
 const char* jink_model_metadata(const jink_model* model, const char* key) {
   if (!model || !key || model->info.metadata_count == 0) return nullptr;
   for (const schema::Entry* entry : *model->structure->metadata()) {
-    if (std::strcmp(entry->key()->c_str(), key) == 0) return entry->value()->c_str();
+    if (std::string_view(entry->key()->c_str(), entry->key()->size()) == key) return entry->value()->c_str();
   }
   return nullptr;
 }

@@ -40,13 +40,22 @@ struct InPlace {
   View weights;
 };
 
+// Where they vary, few positions are taken to be the rule if even the most are few beside the weights, as with a
+// decoder's new tokens beside its cache.
+bool has_few_positions(const Product& product) {
+  constexpr std::int64_t few = 8;
+  const Shape& result = product.output.shape;
+  const Extent positions = element_count(std::span(result).first(result.size() - 1).subspan(product.group_axes));
+  const std::int64_t longest =
+      std::max(product.weights.shape.back().most(), product.weights.shape[product.group_axes].most());
+  return positions.most() <= few || (positions.least() <= few && 4 * positions.most() <= longest);
+}
+
 std::optional<InPlace> read_in_place(const Product& product) {
-  constexpr std::int64_t most_positions = 8;
   const View& matrix = product.weights;
   const auto k_axis = static_cast<std::int64_t>(product.group_axes), n_axis = k_axis + 1;
-  const std::span<const Extent> positions = std::span(product.output.shape).subspan(product.group_axes);
   if (matrix.rank() != product.group_axes + 2 || matrix.type != Type::f32 || !product.bands.empty() ||
-      most_elements(positions.first(positions.size() - 1)) > most_positions) {
+      !has_few_positions(product)) {
     return std::nullopt;
   }
   const auto is_whole_panels = [&](std::int64_t axis) {

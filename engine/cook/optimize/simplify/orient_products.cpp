@@ -1,10 +1,12 @@
-// Gives a matrix product one form: the weights on the right, where they can be packed, and no needless axes of
-// extent 1.
+// Gives a matrix product one form: the weights on the right, where they can be packed, no needless axes of
+// extent 1, and a scale on the smaller factor.
 #include <algorithm>
 #include <utility>
 
+#include "engine/cook/optimize/arithmetic.hpp"
 #include "engine/cook/optimize/passes.hpp"
 #include "engine/cook/optimize/product.hpp"
+#include "engine/cook/optimize/rounding.hpp"
 #include "engine/cook/optimize/views.hpp"
 
 namespace jink::optimize {
@@ -42,8 +44,23 @@ Rewrite drop_unit_axes(Rewriter& graph, const Node& node) {
   return reshape(graph, add(graph, product), graph.shape(node.outputs[0]));
 }
 
+// q (c K) = (c q) K. PyTorch's attention scales the keys, which for a decoder are its whole cache.
+Rewrite scale_smaller_factor(Rewriter& graph, const Node& node) {
+  if (!std::holds_alternative<MatMul>(node.op) || node.inputs.size() != 2) return {};
+  const Value queries = node.inputs[0], keys = node.inputs[1];
+  if (graph.uses(keys) != 1 || graph.count(keys).most() < 4 * graph.count(queries).most()) return {};
+  const auto turned = graph.find<Transpose>(keys);
+  const Value maybe_scaled = turned ? turned.input() : keys;
+  const std::optional<WithNumber> scale = find_with_number(graph, maybe_scaled, Function::multiply);
+  if (!scale || graph.uses(maybe_scaled) != 1 || !is_harmless(graph)) return {};
+  const Value plain = turned ? transpose(graph, scale->x, turned->order) : scale->x;
+  return graph.add(node.op, {apply(graph, Function::multiply, queries, scale->number), plain});
+}
+
 }  // namespace
 
-void orient_products(Rewriter& graph) { graph.sweep(first_of<put_weights_right, drop_unit_axes>); }
+void orient_products(Rewriter& graph) {
+  graph.sweep(first_of<put_weights_right, drop_unit_axes, scale_smaller_factor>);
+}
 
 }  // namespace jink::optimize

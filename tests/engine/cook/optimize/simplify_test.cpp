@@ -161,6 +161,13 @@ TEST_CASE("orient_products puts the weights on the right") {
   CHECK(left(s, {y}) == "Transpose MatMul+bias Transpose");
 }
 
+TEST_CASE("orient_products scales the queries, and not a cache of keys") {
+  Sketch s;
+  const Graph graph = simplified(s.done({s.matmul(s.in({1, 16}), s.apply(multiply, s.in({40, 16}), 0.3), true)}));
+  REQUIRE(work(graph) == "multiply MatMul");
+  CHECK(graph[graph.nodes[0].outputs[0]].shape == Shape{1, 16});
+}
+
 TEST_CASE("skip_unused_work") {
   Sketch s;
   SUBCASE("drops outputs") {
