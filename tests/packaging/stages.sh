@@ -58,6 +58,13 @@ shared_library() {
   needed=$(readelf -d "$stripped" | grep NEEDED)
   ! grep -vE '\[(lib(c|m|stdc\+\+|gcc_s|pthread)\.|ld-linux)' <<<"$needed" ||
     fail "it needs more than the C and C++ runtimes"
+
+  configure runtime -B build-avx2-alone -DJINK_ISA=avx2 -DJINK_PORTABLE=OFF
+  cmake --build build-avx2-alone --target jink_shared
+  strip -o "$stripped" build-avx2-alone/libjink.so
+  size=$(stat -c %s "$stripped")
+  echo "For AVX2 alone it has $size bytes."
+  ((size < 550000)) || fail "that is over 550 KB"
 }
 
 tarball() {

@@ -165,8 +165,9 @@ def describe(case: Case) -> str:
         "model": "model.onnx",
         "cook": [*flags, "--bound", str(case.bound)] if case.bound else flags,
         "chaotic": case.is_chaotic,
-        "sampled": ["waveform"] if case.is_chaotic else [],  # These two are for bench/compare's own coarse check.
-        "tolerance": 1e-2 if "quantized" in case.file else 1e-3,
+        # These two are for bench/compare's own coarse check, which leaves out what one rounding can change.
+        "sampled": ["waveform", "last_hidden_state"] if case.is_chaotic or "quantized" in case.file else [],
+        "tolerance": 1e-3,
         "source": f"huggingface.co/{case.repository}",
     }
     return json.dumps(description, indent=1) + "\n"

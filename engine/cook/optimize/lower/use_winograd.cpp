@@ -26,11 +26,13 @@ bool has_many_zeros(const Tensor& weights) {
   const std::span<const float> numbers = weights.floats();
   std::vector<bool> is_read(inputs), is_written(weights.shape()[0]);  // Channels that are all zeros do no harm.
   std::int64_t nonzeros = 0;
-  for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
-    if (numbers[i] == 0) continue;
-    ++nonzeros;
-    is_read[i / 9 % inputs] = true;
-    is_written[i / 9 / inputs] = true;
+  const float* window = numbers.data();
+  for (std::size_t output = 0; output < is_written.size(); ++output) {
+    for (std::int64_t input = 0; input < inputs; ++input, window += 9) {
+      const std::int64_t found = 9 - std::count(window, window + 9, 0.0F);
+      nonzeros += found;
+      if (found > 0) is_read[input] = is_written[output] = true;
+    }
   }
   const std::int64_t places = 9 * std::ranges::count(is_read, true) * std::ranges::count(is_written, true);
   return (places - nonzeros) * one_in > places;
