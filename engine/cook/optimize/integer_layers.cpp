@@ -91,8 +91,8 @@ std::optional<Layer> as_layer(const Rewriter& graph, const Node& node) {
   }
   FormCosts floats = f32_costs;
   if (const int patch = product->conv() ? product->conv()->winograd : 0; patch != 0) {
-    const double points = (patch + 2) * (patch + 2), transforms = 1.3;
-    floats.per_product *= transforms * points / (9 * patch * patch);
+    const double points = (patch + 2) * (patch + 2), overhead = 1.6;  // The transforms, and ragged patches.
+    floats.per_product *= overhead * points / (9 * patch * patch);
     floats.per_weight *= points / 9;
   }
   layer.cycles = {estimate_cycles(work, floats), std::nullopt, estimate_cycles(work, int8_costs)};
