@@ -33,8 +33,9 @@ function expectError(code, words, action) {
 
 // Some of the hashed set's long products underflow, which is the one way in which WebAssembly may differ.
 function flushDenormals(floats) {
+  const leastNormal = floats instanceof Float64Array ? 2 ** -1022 : 2 ** -126;
   floats.forEach((value, at) =>
-    floats[at] = Math.abs(value) < 2 ** -126 ? 0 * value : value
+    floats[at] = Math.abs(value) < leastNormal ? 0 * value : value
   );
 }
 
@@ -89,7 +90,7 @@ const checks = {
         });
         const expected = decode(model.outputs, outputs, rows);
         for (const output of model.outputs) {
-          if (!isPolicy && output.type === "f32") {
+          if (!isPolicy && ["f32", "f64"].includes(output.type)) {
             flushDenormals(found[output.name]);
           }
           expectSame(
