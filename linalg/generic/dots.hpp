@@ -52,8 +52,8 @@ JINK_FLATTEN void dots(const TileJob& shared_job) {
   const TileJob job = shared_job;  // A copy that no store can alias.
   for (DotPlace next{}; next.row < job.rows;) {
     DotPlace places[dots_at_once];
-    JINK_UNROLL for (int i = 0; i < dots_at_once; ++i) {
-      places[i] = next.row < job.rows ? next : places[0];  // Past the end, the first is done again.
+    JINK_UNROLL for (DotPlace& place : places) {
+      place = next.row < job.rows ? next : places[0];  // Past the end, the first is done again.
       if (++next.column == job.columns) next = {.row = next.row + 1, .column = 0};
     }
     Sums<V, dots_at_once, 1> sums = dot_products<V>(job, places);

@@ -27,11 +27,11 @@ bool has_many_zeros(const Tensor& weights) {
   std::vector<bool> is_read(inputs), is_written(weights.shape()[0]);  // Channels that are all zeros do no harm.
   std::int64_t nonzeros = 0;
   const float* window = numbers.data();
-  for (std::size_t output = 0; output < is_written.size(); ++output) {
+  for (auto&& writes : is_written) {
     for (std::int64_t input = 0; input < inputs; ++input, window += 9) {
       const std::int64_t found = 9 - std::count(window, window + 9, 0.0F);
       nonzeros += found;
-      if (found > 0) is_read[input] = is_written[output] = true;
+      if (found > 0) is_read[input] = writes = true;
     }
   }
   const std::int64_t places = 9 * std::ranges::count(is_read, true) * std::ranges::count(is_written, true);

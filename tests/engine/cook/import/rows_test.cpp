@@ -113,9 +113,11 @@ TEST_CASE("rows that might affect each other are refused by name") {
 TEST_CASE("numbers that know the batch are refused") {
   check_mixes(
       [](Builder& b, Value x, const Extent& n) { return b.apply(Function::divide, x, as_operand(b, n, Type::f32)); });
-  check_mixes([](Builder& b, Value x,
-                 auto n) { return b.apply(Function::add, x, b.reshape(range(b, n, 0, 1, Type::f32), {n, 1})); },
-              "output 'y'");
+  check_mixes(
+      [](Builder& b, Value x, const Extent& n) {
+        return b.apply(Function::add, x, b.reshape(range(b, n, 0, 1, Type::f32), {n, 1}));
+      },
+      "output 'y'");
   check_mixes([](Builder& b, Value, const Extent& n) { return range(b, n, 0, 1); },
               "output 'y' depends on the number of rows");
 }
@@ -168,16 +170,19 @@ TEST_CASE("examples fix the batch only if the rows cannot be split") {
 
 TEST_CASE("a length may be cut into pieces, with -1 for their number or for the batch") {
   const cook::Options options{.dims = {{"x.1", {2, 12}}}};
-  const Model pieces = [](Builder& b, Value x, auto n) { return b.softmax(b.reshape(x, {n, -1, 2}), 2); };
-  const Model rows = [](Builder& b, Value x, auto) { return b.softmax(b.reshape(x, {-1, b.shape(x)[1] / 2, 2}), 2); };
+  const Model pieces = [](Builder& b, Value x, const Extent& n) { return b.softmax(b.reshape(x, {n, -1, 2}), 2); };
+  const Model rows = [](Builder& b, Value x, const Extent&) {
+    return b.softmax(b.reshape(x, {-1, b.shape(x)[1] / 2, 2}), 2);
+  };
   for (const Model& model : {pieces, rows})
     CHECK(import(model, {-1, -1}, options).outputs[0].batching == Batching::axis);
 }
 
 TEST_CASE("a message that asks for a bound also asks for the batch") {
   check_refused(Fault::unsupported, "--bound 1024 --dim x.0=1", [] {
-    import(
-        [](Builder& b, Value x, auto) { return b.iota(b.new_length(b.reduce(Reduction::sum, x, Ints{0, 1}), "it")); });
+    import([](Builder& b, Value x, const Extent&) {
+      return b.iota(b.new_length(b.reduce(Reduction::sum, x, Ints{0, 1}), "it"));
+    });
   });
 }
 
