@@ -25,8 +25,9 @@ TEST_CASE("workers share large runs, also where a batch outgrows their workspace
   const Model model = load_cooked("wide_policy");
   Subject subject(model, 27);
   for (const std::size_t workspace_bytes : {0, 64}) {
-    const Pool pool =
-        Pool::create({.threads = 2, .wait = {.policy = JINK_WAIT_HYBRID}, .workspace_bytes = workspace_bytes});
+    // Steps add up to a reason to wake a worker only if they come within its spin, however slow the build is.
+    const jink_wait_options wait{.policy = JINK_WAIT_HYBRID, .spin_us = 100'000};
+    const Pool pool = Pool::create({.threads = 2, .wait = wait, .workspace_bytes = workspace_bytes});
     CHECK(eventually([&] {
       REQUIRE(subject.runs_right(pool.executor()));
       return pool.stats().chunks > 0;
