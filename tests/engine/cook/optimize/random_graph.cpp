@@ -238,7 +238,8 @@ class Generator : Sketch {
   }
 
   Value jump(Value x) {
-    if (chance(20)) return apply(Function::add, x, random(Distribution::normal, shape(x)));
+    // An inner loop's passes are numbered by its bound, so its noise would differ from that of a fixed size.
+    if (chance(20) && !in_varying_inner_loop_) return apply(Function::add, x, random(Distribution::normal, shape(x)));
     const Value source = pick(exact_);
     if (chance(30)) {
       const Value zero = scalar(pick({Type::i8, Type::u8}), 3);
@@ -254,12 +255,14 @@ class Generator : Sketch {
     const Value first = partner(Shape(shape(x).begin() + 1, shape(x).end()), false);
     const Values outside = pool_;
     ++depth_;
+    in_varying_inner_loop_ = depth_ == 2 && !shape(x)[0].is_fixed();
     const Values results = repeat(shape(x)[0], {first}, {x}, [&](const Values& carried, const Values& slices) {
       pool_.insert(pool_.end(), {carried[0], slices[0], apply(Function::add, carried[0], slices[0])});
       grow(between(0, 4));
       return Values{apply(tanh, partner(shape(first), false)), pool_.back()};
     });
     --depth_;
+    in_varying_inner_loop_ = false;
     pool_ = outside;
     return pick(results);
   }
@@ -285,6 +288,7 @@ class Generator : Sketch {
   Values pool_;
   Values exact_;
   int depth_ = 0;
+  bool in_varying_inner_loop_ = false;
 };
 
 }  // namespace
