@@ -61,11 +61,13 @@ function(jink_add_runtime_layer target)
   set_property(GLOBAL APPEND PROPERTY JINK_RUNTIME_OBJECTS $<TARGET_OBJECTS:${target}>)
 endfunction()
 
-# Compiles sources for size. They are for what no frame waits for, such as loading.
+# Compiles sources for size. They are for what no frame waits for, such as loading. Range checks then stay in the
+# code, and the macro keeps them from calling into libc++, which a host of the release archives may not link.
 function(jink_compile_for_size)
   set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   if(NOT MSVC)
-    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>
+                                                       "-D_LIBCPP_VERBOSE_ABORT(...)=__builtin_abort()")
   endif()
 endfunction()
 

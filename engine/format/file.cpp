@@ -23,8 +23,7 @@ jink_status fail_foreign(std::span<const std::byte> bytes, jink_error* error) {
   const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   const char* hint = "; a source model goes through `cook` first";
   if (text.starts_with("version https://git-lfs")) hint = ", but a Git LFS pointer: run `git lfs pull`";
-  if (std::string_view(text.data(), std::min<std::size_t>(text.size(), 8)).find("JINK") != std::string_view::npos)
-    hint = ", or one that was copied as text";
+  if (text.substr(0, 8).find("JINK") != std::string_view::npos) hint = ", or one that was copied as text";
   return fail(error, JINK_ERROR_FORMAT, {"this is not a cooked Jink file", hint});
 }
 
