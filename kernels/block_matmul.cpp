@@ -21,13 +21,13 @@ struct BlockMatMul : TiledProduct {
     const Layout &y = spec.operands[output], &x = spec.operands[operand[input]];
     if (y.type != Type::f32 || x.type != (has(grids) ? Type::i8 : Type::f32)) return wrong_types;
     if (!prepare_activation(parameters.activation, table)) return wrong_parameter;
+    isa = &linalg::integers_for(table);
+    tiles = has(grids) ? isa->block_tiles : table.block_tiles;
     if (const char* problem = prepare_rows(spec)) return problem;
     if (x.axes.size() != y.axes.size()) return wrong_shapes;
     terms = x.axes.back().extent;
     if (const char* problem = prepare_blocks(spec)) return problem;
 
-    isa = &linalg::integers_for(table);
-    tiles = has(grids) ? isa->block_tiles : table.block_tiles;
     tiles_name = has(grids) ? isa->name : name_of(table.id);
     finish = isa->conversions->from_blocks;
     return prepare_weights(spec, block_panel_bytes(segment_count, depth));

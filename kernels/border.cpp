@@ -53,7 +53,7 @@ struct Border {
     for (std::uint32_t row = begin; row < std::min(end, call.rows); ++row) {
       for (int i = 0; i < slab_count; ++i) {
         const Slab& slab = table_after<Slab>(this)[i];
-        const Run<1> origin{{call.data[i] + row * call.row_stride[i]}, {0}, 1};
+        Run<1> origin{{call.data[i] + row * call.row_stride[i]}, {0}, 1};
         slab.nest.walk_positions(origin, 0, slab.nest.positions(), [&](const Run<1>& run) {
           copy_plane(*isa, {run.at[0], run.stride[0], slab.element_bytes}, {source, 0, 0}, run.count, slab.count, size);
         });

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "kernels/define.hpp"
 #include "kernels/nest.hpp"
 #include "kernels/plane.hpp"
@@ -59,6 +61,10 @@ struct Copy {
     const auto line = [&](int operand) {
       return reinterpret_cast<float*>(call.data[operand] + begin * call.row_stride[operand]);
     };
+    if (step.count == 1 && call.rows == 1) {
+      std::memmove(line(0), line(1), sizeof(float));
+      return;
+    }
     step.isa->copy({line(0), line(1), static_cast<int>(std::min(end, call.rows) - begin), step.count,
                     call.row_stride[0] >> 2, call.row_stride[1] >> 2});
   }

@@ -8,6 +8,7 @@
 
 #include "kernels/kernel.hpp"
 #include "kernels/parameters.hpp"
+#include "linalg/generic/compiler.hpp"
 #include "linalg/isa.hpp"
 
 namespace jink::kernels {
@@ -21,6 +22,11 @@ const char* prepare_step(const StepSpec& spec, const linalg::Isa& isa, void* roo
   } else {
     return spec.parameters.empty() ? (new (room) Step)->prepare(spec, isa) : wrong_counts;
   }
+}
+
+template <class Step>
+JINK_COLD void describe_step(const void* step, std::uint32_t variant, std::span<char> text) {
+  static_cast<const Step*>(step)->describe(variant, text);
 }
 
 // `Step` is a prepared step, with the members `prepare`, `bind`, `operations` and `describe`. If it names its
@@ -38,9 +44,7 @@ constexpr Kernel define_kernel(const char* name) {
       prepare_step<Step>,
       [](const void* step, std::uint32_t rows) { return static_cast<const Step*>(step)->bind(rows); },
       [](const void* step) { return static_cast<const Step*>(step)->operations(); },
-      [](const void* step, std::uint32_t variant, std::span<char> text) {
-        static_cast<const Step*>(step)->describe(variant, text);
-      },
+      describe_step<Step>,
   };
 }
 

@@ -18,7 +18,8 @@ bool is_grid(const Layout& layout) {
 bool suits(const QuantizeParameters& parameters, const Layout& values) {
   const int most_levels = parameters.rounding == Rounding::shorts ? 32767 : 127;
   const bool has_levels = parameters.levels >= 1 && parameters.levels <= most_levels;
-  return values.type == quantized_type(parameters.rounding) && (has_levels || parameters.rounding == Rounding::bytes);
+  const Type type = quantized_type(parameters.rounding);
+  return values.type == type && (has_levels || type == Type::u8);
 }
 
 struct Quantize {
@@ -77,11 +78,11 @@ struct Quantize {
 const char* prepare_integers(TiledProduct& step, const StepSpec& spec, Factors factors, const linalg::Isa& isa) {
   const Type type = factors == Factors::shorts ? Type::i16 : Type::u8;
   if (spec.operands[step.operand[TiledProduct::input]].type != type) return wrong_types;
+  step.isa = &linalg::integers_for(isa);
+  step.tiles = step.isa->tiles[static_cast<int>(factors)];
   if (const char* problem = step.prepare_rows(spec)) return problem;
   if (const char* problem = step.prepare_segments(spec)) return problem;
   if (factors == Factors::shorts && step.depth % linalg::word_bytes != 0) return wrong_shapes;
-  step.isa = &linalg::integers_for(isa);
-  step.tiles = step.isa->tiles[static_cast<int>(factors)];
   return step.prepare_weights(spec, word_panel_bytes(step.segment_count, step.depth));
 }
 

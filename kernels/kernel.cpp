@@ -2,8 +2,10 @@
 
 #include <limits>
 
+#include "kernels/dense_chain.hpp"
 #include "kernels/primitives.hpp"
 #include "kernels/recurrent.hpp"
+#include "kernels/sample.hpp"
 #include "kernels/trees.hpp"
 
 namespace jink::kernels {
@@ -53,6 +55,8 @@ const Kernel* find_kernel(Primitive primitive) {
     case Primitive::quantize: return &quantize_kernel;
     case Primitive::scaled_matmul: return &scaled_matmul_kernel;
     case Primitive::block_matmul: return &block_matmul_kernel;
+    case Primitive::dense_chain: return &dense_chain_kernel;
+    case Primitive::sample: return &sample_kernel;
   }
   return nullptr;
 }

@@ -49,6 +49,8 @@ enum class Primitive : std::uint8_t {
   quantize,
   scaled_matmul,
   block_matmul,
+  dense_chain,
+  sample,
 };
 
 inline constexpr int max_operands = 12;
@@ -101,6 +103,10 @@ struct Call {
   std::uint32_t rows;                       // From 1 to the bound row count. Rows past it are never touched.
   const Draws* draws;
   const std::byte* weights_end;  // Of all the model's weights, for prefetching. May be null.
+
+  // A hint that changes from run to run. A layer that is a little too large for the cache then starts with the weights
+  // that it read last, which are still there.
+  bool backwards = false;
 };
 
 // A step bound for a row count. Its work is `units` pieces that are independent of each other: any split of

@@ -115,10 +115,10 @@ class Nest {
     }
   }
 
-  // Calls `visit(Run)` over the positions [first, last), where `run.at` is position 0. With no loops, `run` is passed
-  // on.
+  // Calls `visit(Run)` over the positions [first, last), where `run.at` is position 0. It moves `run` along, or with no
+  // loops just passes it on.
   template <class Visitor>
-  void walk_positions(Run<Operands> run, std::uint32_t first, std::uint32_t last, Visitor&& visit) const {
+  void walk_positions(Run<Operands>& run, std::uint32_t first, std::uint32_t last, Visitor&& visit) const {
     std::int32_t index[max_axes];
     for (std::uint32_t d = 0, rest = first; d < static_cast<std::uint32_t>(depth_); ++d) {
       index[d] = 0;

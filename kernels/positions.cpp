@@ -58,7 +58,7 @@ struct NonZero {
     for (std::uint32_t row = begin; row < std::min(end, call.rows); ++row) {
       std::int64_t* positions = integers_of(call, 0, row);
       std::int64_t position = 0, found = 0;
-      const Run<1> first{.at = {call.data[2] + row * call.row_stride[2]}, .stride = {0}, .count = 1};
+      Run<1> first{.at = {call.data[2] + row * call.row_stride[2]}, .stride = {0}, .count = 1};
       flags.walk_positions(first, 0, flags.positions(), [&](const Run<1>& line) {
         for (int i = 0; i < line.count; ++i) {
           positions[found] = position++;

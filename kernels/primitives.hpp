@@ -112,7 +112,7 @@ inline constexpr int value_count<linalg::Rounding> = linalg::rounding_count;
 
 constexpr Type quantized_type(linalg::Rounding rounding) {
   if (rounding == linalg::Rounding::shorts) return Type::i16;
-  return rounding == linalg::Rounding::bytes ? Type::u8 : Type::i8;
+  return rounding == linalg::Rounding::signed_bytes ? Type::i8 : Type::u8;
 }
 
 struct QuantizeParameters {

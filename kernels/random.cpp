@@ -49,7 +49,10 @@ class Block {
     }
   }
 
+  // Whole vectors pass from one map to the next faster than parts of one.
   void flush() {
+    if (count_ == 0) return;
+    for (float* numbers : {values_, angles_}) std::fill_n(numbers + count_, linalg::panel_width, 0.5F);
     if (distribution_ == Distribution::normal) {  // Box and Muller: sqrt(-2 log u) cos(2 pi v).
       apply(Function::log, values_);
       apply(Function::cos, angles_);
@@ -68,31 +71,17 @@ class Block {
  private:
   void apply(Function function, float* a, float* b = nullptr) const {
     const linalg::Lines first{a, 0, 1};
-    isa_.maps[static_cast<int>(function)](first, first, {b != nullptr ? b : a, 0, 1}, first, 1, count_);
+    isa_.maps[static_cast<int>(function)](first, first, {b != nullptr ? b : a, 0, 1}, first, 1,
+                                          (count_ + isa_.width - 1) & -isa_.width);
   }
 
   const linalg::Isa& isa_;
   Distribution distribution_;
   int count_ = 0;
-  float values_[block_length];
-  float angles_[block_length];
+  float values_[block_length + linalg::panel_width];
+  float angles_[block_length + linalg::panel_width];
   float* targets_[block_length];
 };
-
-// Draws the rows [begin, end), where `line(row)` says where each goes.
-template <class Line>
-void draw_rows(const linalg::Isa& isa, Distribution distribution, std::uint32_t ordinal, const Draws& draws,
-               std::uint32_t begin, std::uint32_t end, Line line) {
-  Block block(isa, distribution);
-  for (std::uint32_t row = begin; row < end; ++row) {
-    if (draws.enabled) {
-      block.draw(stream_of(ordinal, draws, row), line(row));
-    } else {
-      std::ranges::fill(line(row), distribution == Distribution::uniform ? 0.5F : 0.0F);
-    }
-  }
-  block.flush();
-}
 
 // A unit is one row.
 struct Random {
@@ -115,9 +104,13 @@ struct Random {
   }
 
   void run(const Call& call, std::uint32_t begin, std::uint32_t end) const {
-    draw_rows(*isa, distribution, ordinal, *call.draws, begin, std::min(end, call.rows), [&](std::uint32_t row) {
-      return std::span(reinterpret_cast<float*>(call.data[0] + row * call.row_stride[0]), count);
-    });
+    if (begin >= call.rows) return;
+    draw(*isa, distribution, ordinal, *call.draws,
+         {.first_row = begin,
+          .rows = std::min(end, call.rows) - begin,
+          .values = reinterpret_cast<float*>(call.data[0] + begin * call.row_stride[0]),
+          .row_stride = call.row_stride[0] >> 2,
+          .count = count});
   }
 
   Binding bind(std::uint32_t rows) const {
@@ -133,8 +126,17 @@ struct Random {
 }  // namespace
 
 void draw(const linalg::Isa& isa, Distribution distribution, std::uint32_t ordinal, const Draws& draws,
-          std::uint32_t row, std::span<float> out) {
-  draw_rows(isa, distribution, ordinal, draws, row, row + 1, [out](std::uint32_t) { return out; });
+          const DrawnRows& out) {
+  Block block(isa, distribution);
+  for (std::uint32_t row = 0; row < out.rows; ++row) {
+    const std::span line(out.values + row * out.row_stride, out.count);
+    if (draws.enabled) {
+      block.draw(stream_of(ordinal, draws, out.first_row + row), line);
+    } else {
+      std::ranges::fill(line, distribution == Distribution::uniform ? 0.5F : 0.0F);
+    }
+  }
+  block.flush();
 }
 
 constinit const Kernel random_kernel = define_kernel<Random>("random");

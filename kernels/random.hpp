@@ -14,8 +14,17 @@ enum class Distribution : std::uint8_t {
   gumbel,   // The argmax of logits plus this noise is a categorical draw; centre 0.
 };
 
-// Fills `out` with the values that draw number `ordinal` has in row `row` of a call.
+// Where some neighbouring rows of a call get their values.
+struct DrawnRows {
+  std::uint32_t first_row;
+  std::uint32_t rows = 1;
+  float* values;
+  std::ptrdiff_t row_stride = 0;
+  std::size_t count;  // For each row.
+};
+
+// Writes the values that draw number `ordinal` has in those rows.
 void draw(const linalg::Isa& isa, Distribution distribution, std::uint32_t ordinal, const Draws& draws,
-          std::uint32_t row, std::span<float> out);
+          const DrawnRows& out);
 
 }  // namespace jink::kernels

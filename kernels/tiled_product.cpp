@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "kernels/define.hpp"
+#include "kernels/sliding.hpp"
 
 namespace jink::kernels {
 namespace {
@@ -13,6 +14,8 @@ using linalg::panel_width;
 
 constexpr std::int32_t most_segments = 1 << 16;
 constexpr int most_listed_rows = 72;
+constexpr int most_sliding_rows = 80;
+constexpr int most_row_panels = 32;  // For the path of a single row.
 
 // A Binding's `variant`. A unit is one block of rows by one strip, or by all strips if the step quantizes its rows.
 struct Strips {
@@ -38,12 +41,90 @@ float strip_cycles(const linalg::NarrowTiles& set, int rows, int panels) {
   return static_cast<float>(quarters) / 4 * set.cycles_per_line;
 }
 
+linalg::SumJob sum_job(const TiledProduct& step, std::int32_t* sums) {
+  return {.sums = sums,
+          .segments = table_after<std::int32_t>(&step),
+          .segment_count = step.segment_count,
+          .depth = step.depth,
+          .panel_bytes = step.panel_bytes,
+          .zeros_panel_stride = step.zeros_panel_stride,
+          .zeros_block_stride = step.zeros_block_stride};
+}
+
+// Turns a job to the panels [first, first + count).
+void aim(linalg::SumJob& job, const TiledProduct& step, const Call& call, std::ptrdiff_t first, int count) {
+  job.weights = call.data[step.operand[TiledProduct::weights]] + first * step.panel_bytes;
+  job.zeros = reinterpret_cast<const std::int8_t*>(call.data[step.operand[TiledProduct::zeros]]) +
+              first * step.zeros_panel_stride;
+  // The next strip, or the next layer, unless the weights end: a prefetch from an unmapped page is slow.
+  const std::ptrdiff_t strip_bytes = job.panel_bytes * count;
+  const auto end = reinterpret_cast<std::uintptr_t>(job.weights) + 2 * static_cast<std::uintptr_t>(strip_bytes);
+  job.ahead = end <= reinterpret_cast<std::uintptr_t>(call.weights_end) ? strip_bytes : 0;
+}
+
+linalg::FinishJob finish_job(const TiledProduct& step, const Call& call, const std::int32_t* sums, int first_panel,
+                             int panel_count) {
+  const int column = first_panel * panel_width;
+  const auto by_column = [&](TiledProduct::Role role) {
+    return step.has(role) ? call.data[step.operand[role]] + std::ptrdiff_t{column} * 4 : nullptr;
+  };
+  return {.sums = sums,
+          .first_column = column,
+          .columns = std::min(panel_count * panel_width, step.columns - column),
+          .offsets = reinterpret_cast<const std::int32_t*>(by_column(TiledProduct::offsets)),
+          .scale = reinterpret_cast<const float*>(by_column(TiledProduct::scale)),
+          .bias = reinterpret_cast<const float*>(by_column(TiledProduct::bias)),
+          .low = step.low,
+          .high = step.high,
+          .zero = step.zero};
+}
+
+// A dense layer on a single row, whose sums are all finished at once.
+void run_one_row(const void* prepared, std::uint32_t variant, const Call& call, std::uint32_t begin,
+                 std::uint32_t end) {
+  using Role = TiledProduct::Role;
+  const auto& step = *static_cast<const TiledProduct*>(prepared);
+  const int width = std::bit_cast<Strips>(variant).panels, first = static_cast<int>(begin) * width;
+  const int last = step.quantize_next != nullptr ? step.panels : std::min(static_cast<int>(end) * width, step.panels);
+  if (begin >= end) return;
+  const auto list_of = [&](Role role) { return &call.data[step.operand[role]]; };
+
+  alignas(64) std::int32_t sums[most_row_panels * panel_width];
+  linalg::SumJob job = sum_job(step, sums);
+  job.inputs = list_of(Role::input);
+  for (int done = 0; done < last - first; done += width) {
+    const int count = std::min(width, last - first - done);
+    const int before = call.backwards ? last - first - done - count : done;
+    aim(job, step, call, first + before, count);
+    job.sums = sums + std::ptrdiff_t{before} * panel_width;
+    tile_for(*step.tiles, 1, count).run(job);
+  }
+
+  linalg::FinishJob ending = finish_job(step, call, sums, first, last - first);
+  ending.outputs = list_of(Role::output);
+  ending.grids = list_of(Role::grids);
+  ending.residuals = step.has(Role::residual) ? list_of(Role::residual) : nullptr;
+  ending.rows = 1;
+  step.finish(ending);
+  std::byte* const y = *list_of(Role::output);
+  if (step.activation.map != nullptr) {
+    step.activation.finish(reinterpret_cast<float*>(y) + ending.first_column, 0, 1, ending.columns);
+  }
+  if (step.quantize_next == nullptr) return;
+  step.quantize_next({.values = *list_of(Role::next_values),
+                      .grids = *list_of(Role::next_grids),
+                      .floats = y,
+                      .lines = 1,
+                      .count = step.columns,
+                      .levels = step.next_levels});
+}
+
 }  // namespace
 
 // Rows come in runs, within which they are evenly spaced.
 struct TiledProduct::Rows {
-  std::byte* at[row_roles][most_listed_rows + max_narrow_rows];
-  std::uint8_t run_ends[most_listed_rows];
+  std::byte* at[row_roles][most_sliding_rows + max_narrow_rows];
+  std::uint8_t run_ends[most_sliding_rows];
   int count = 0;
   int run_count = 0;
 
@@ -70,7 +151,8 @@ struct TiledProduct::Rows {
     const std::int64_t per_row = step.positions.positions();
     if (per_row == 1) return append(step, from_row(first, last - first));
     for (std::int64_t row = first / per_row; row * per_row < last; ++row) {
-      step.positions.walk_positions(from_row(row, 1),
+      Run<row_roles> origin = from_row(row, 1);
+      step.positions.walk_positions(origin,
                                     static_cast<std::uint32_t>(std::max(first - row * per_row, std::int64_t{0})),
                                     static_cast<std::uint32_t>(std::min(last - row * per_row, per_row)),
                                     [&](const Run<row_roles>& run) { append(step, run); });
@@ -84,47 +166,44 @@ struct TiledProduct::Rows {
   }
 
   void multiply(const TiledProduct& step, const Call& call, int first_panel, int panel_count) const {
-    const int column = first_panel * panel_width;
-    const auto by_column = [&](Role role) {
-      return step.has(role) ? call.data[step.operand[role]] + std::ptrdiff_t{column} * 4 : nullptr;
-    };
     alignas(64) std::int32_t sums[max_narrow_rows * linalg::sums_stride];
-    linalg::SumJob job = {
-        .sums = sums,
-        .segments = table_after<std::int32_t>(&step),
-        .segment_count = step.segment_count,
-        .depth = step.depth,
-        .weights = call.data[step.operand[weights]] + std::ptrdiff_t{first_panel} * step.panel_bytes,
-        .panel_bytes = step.panel_bytes,
-        .zeros = reinterpret_cast<const std::int8_t*>(call.data[step.operand[zeros]]) +
-                 std::ptrdiff_t{first_panel} * step.zeros_panel_stride,
-        .zeros_panel_stride = step.zeros_panel_stride,
-        .zeros_block_stride = step.zeros_block_stride,
-    };
-    // The next strip, or the next layer, unless the weights end: a prefetch from an unmapped page is slow.
-    const std::ptrdiff_t strip_bytes = job.panel_bytes * panel_count;
-    const auto end = reinterpret_cast<std::uintptr_t>(job.weights) + 2 * static_cast<std::uintptr_t>(strip_bytes);
-    job.ahead = end <= reinterpret_cast<std::uintptr_t>(call.weights_end) ? strip_bytes : 0;
-    linalg::FinishJob ending = {.sums = sums,
-                                .first_column = column,
-                                .columns = std::min(panel_count * panel_width, step.columns - column),
-                                .offsets = reinterpret_cast<const std::int32_t*>(by_column(offsets)),
-                                .scale = reinterpret_cast<const float*>(by_column(scale)),
-                                .bias = reinterpret_cast<const float*>(by_column(bias)),
-                                .low = step.low,
-                                .high = step.high,
-                                .zero = step.zero};
+    linalg::SumJob job = sum_job(step, sums);
+    aim(job, step, call, first_panel, panel_count);
+    linalg::FinishJob ending = finish_job(step, call, sums, first_panel, panel_count);
     for (int row = 0; row < count; row += ending.rows) {
       const linalg::NarrowTile& tile = tile_for(*step.tiles, count - row, panel_count);
       job.inputs = at[input] + row;
-      job.grids = ending.grids = at[grids] + row;
+      job.grids = at[grids] + row;
       tile.run(job);
       job.ahead = 0;
-      ending.outputs = at[output] + row;
-      ending.residuals = step.has(residual) ? at[residual] + row : nullptr;
-      ending.rows = std::min(tile.rows, count - row);
-      step.finish(ending);
+      finish(step, ending, row, std::min(tile.rows, count - row));
     }
+  }
+
+  JINK_NOINLINE void slide(const TiledProduct& step, const Call& call) const {
+    alignas(64) std::int32_t sums[linalg::sliding::rows * linalg::sums_stride];
+    const std::byte* inputs[linalg::sliding::stretches];
+    linalg::SumJob job = sum_job(step, sums);
+    job.inputs = inputs;
+    aim(job, step, call, 0, 1);
+    linalg::FinishJob ending = finish_job(step, call, sums, 0, 1);
+    for_each_sliding_tile(count, step.sliding_line, [&](const int* starts) {
+      for (int stretch = 0; stretch < linalg::sliding::stretches; ++stretch)
+        inputs[stretch] = at[input][starts[stretch]];
+      step.tiles->sliding(job);
+      for (std::ptrdiff_t stretch = 0; stretch < linalg::sliding::stretches; ++stretch) {
+        ending.sums = sums + stretch * linalg::sliding::pixels * linalg::sums_stride;
+        finish(step, ending, starts[stretch], linalg::sliding::pixels);
+      }
+    });
+  }
+
+  void finish(const TiledProduct& step, linalg::FinishJob& ending, int first_row, int rows) const {
+    ending.outputs = at[output] + first_row;
+    ending.grids = at[grids] + first_row;
+    ending.residuals = step.has(residual) ? at[residual] + first_row : nullptr;
+    ending.rows = rows;
+    step.finish(ending);
   }
 
   // Applies the activation's map to some columns, and then quantizes the rows if the step does that.
@@ -171,7 +250,8 @@ struct TiledProduct::Rows {
       const int first_panel = static_cast<int>(first) * strips.panels;
       const int last_panel = last == per_block ? step.panels : static_cast<int>(last) * strips.panels;
       for (int panel = first_panel; panel < last_panel; panel += strips.panels) {
-        rows.multiply(step, call, panel, std::min<int>(strips.panels, last_panel - panel));
+        step.sliding_line != 0 ? rows.slide(step, call)
+                               : rows.multiply(step, call, panel, std::min<int>(strips.panels, last_panel - panel));
       }
       rows.complete(step, first_panel * panel_width, std::min(last_panel * panel_width, step.columns));
     }
@@ -195,6 +275,9 @@ const char* TiledProduct::prepare_rows(const StepSpec& spec) {
   if (has(residual) && layouts[residual].type != Type::f32) return wrong_types;
   panels = divide_up(columns, panel_width);
   positions.assign(loops, 1);
+  if (tiles->sliding != nullptr && !has(residual)) {
+    sliding_line = sliding_line_of(loops, layouts[input].axes.back().extent, panels, most_sliding_rows);
+  }
   if (std::int64_t{loops.positions()} * panels >= std::int64_t{1} << 26) return wrong_shapes;  // Units stay countable.
 
   for (const Role role : {offsets, scale, bias}) {
@@ -266,12 +349,14 @@ Binding TiledProduct::bind(std::uint32_t rows) const {
     best = width;
   }
   const int tile_rows = tiles->most_rows[best - 1];
-  const int block_rows = std::min(divide_up(even_rows, tile_rows) * tile_rows, most_listed_rows);
+  const int block_rows = sliding_line != 0 ? sliding_block_rows(sliding_line, most_sliding_rows)
+                                           : std::min(divide_up(even_rows, tile_rows) * tile_rows, most_listed_rows);
   const Strips strips = {.panels = static_cast<std::uint16_t>(best),
                          .block_rows = static_cast<std::uint16_t>(block_rows)};
   const auto blocks = static_cast<std::uint32_t>(divide_up<std::int64_t>(total, block_rows));
   const float finishing = static_cast<float>(total * panels) * (3 + activation.cycles_per_vector());
-  return {.run = Rows::run,
+  const bool is_one_row = total == 1 && panels <= most_row_panels && !has(zeros);
+  return {.run = is_one_row ? run_one_row : Rows::run,
           .variant = std::bit_cast<std::uint32_t>(strips),
           .units = blocks * Rows::units_per_block(*this, strips),
           .cycles = 60 + least_cycles * static_cast<float>(lines) * static_cast<float>(blocks) + finishing};

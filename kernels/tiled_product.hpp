@@ -47,12 +47,13 @@ struct TiledProduct {
   std::int32_t terms;  // Of one sum.
   std::int32_t lines;  // Of one panel.
 
+  std::uint8_t sliding_line = 0;          // The pixels in a line of the output if the sliding tile runs it, or else 0.
   std::uint8_t operand[role_count] = {};  // 0, which is the output's, where absent.
   Nest<row_roles> positions;
 
   bool has(Role role) const { return operand[role] != 0; }
 
-  // These return null, or what is wrong. Call them in this order, once `operand` is set.
+  // These return null, or what is wrong. Call them in this order, once `operand` and `tiles` are set.
   const char* prepare_rows(const StepSpec& spec);                         // Also checks the arrays by column.
   const char* prepare_segments(const StepSpec& spec);                     // Not for blocks.
   const char* prepare_weights(const StepSpec& spec, std::int64_t bytes);  // Of one panel.

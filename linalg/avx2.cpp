@@ -53,6 +53,7 @@ struct Avx2 {
   static JINK_INLINE Batch max(Batch a, Batch b) { return _mm256_max_ps(a, b); }
   static JINK_INLINE Batch min(Batch a, Batch b) { return _mm256_min_ps(a, b); }
 
+  static JINK_INLINE unsigned lane_bits(__m256 mask) { return static_cast<unsigned>(_mm256_movemask_ps(mask)); }
   static JINK_INLINE Batch from_bits(std::uint32_t x) { return floats(_mm256_set1_epi32(static_cast<int>(x))); }
   static JINK_INLINE Batch add_bits(Batch a, Batch b) { return floats(_mm256_add_epi32(bits(a), bits(b))); }
   template <int Bits>

@@ -44,6 +44,7 @@ struct Avx512 {
   static JINK_INLINE Batch max(Batch a, Batch b) { return _mm512_max_ps(a, b); }
   static JINK_INLINE Batch min(Batch a, Batch b) { return _mm512_min_ps(a, b); }
 
+  static JINK_INLINE unsigned lane_bits(Batch::batch_bool_type mask) { return mask.data; }
   static JINK_INLINE Batch from_bits(std::uint32_t x) { return floats(_mm512_set1_epi32(static_cast<int>(x))); }
   static JINK_INLINE Batch add_bits(Batch a, Batch b) { return floats(_mm512_add_epi32(bits(a), bits(b))); }
   template <int Bits>

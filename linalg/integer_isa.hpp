@@ -29,8 +29,9 @@ enum class Rounding : std::uint8_t {
   shorts,        // i16 within [-levels, levels]: x = q * scale.
   bytes,         // u8: x = (q - offset) * scale, as ONNX's DynamicQuantizeLinear has it.
   signed_bytes,  // i8 within [-levels, levels]: x = q * scale. The offset is minus the sum of q.
+  quick_bytes,   // As `bytes`, but x is multiplied by 1 / scale, which may round a near tie the other way.
 };
-inline constexpr int rounding_count = static_cast<int>(Rounding::signed_bytes) + 1;
+inline constexpr int rounding_count = static_cast<int>(Rounding::quick_bytes) + 1;
 
 struct QuantizeJob {
   std::byte* values;
@@ -46,19 +47,19 @@ struct QuantizeJob {
 
 // What the loops that finish a tile's sums share. Arrays by column start at the tile's first, and hold whole panels.
 struct FinishJob {
-  std::byte* const* outputs;  // One address per row, to which `first_column` is added.
-  const void* sums;
-  int rows;
-  int first_column;
-  int columns;
-  const std::int32_t* offsets;  // By column.
-  const float* scale;           // By column.
-  const float* bias;            // By column.
-  float low, high;              // Each result is clamped to these, and a zero result is +0.
+  std::byte* const* outputs = nullptr;  // One address per row, to which `first_column` is added.
+  const void* sums = nullptr;
+  int rows = 0;
+  int first_column = 0;
+  int columns = 0;
+  const std::int32_t* offsets = nullptr;  // By column.
+  const float* scale = nullptr;           // By column.
+  const float* bias = nullptr;            // By column.
+  float low = 0, high = 0;                // Each result is clamped to these, and a zero result is +0.
 
-  float zero;                         // For `fixed_to_bytes`.
-  const std::byte* const* grids;      // For `from_shorts` and `from_bytes`: each row's Grid.
-  const std::byte* const* residuals;  // Like `outputs`, or null. Not for the fixed grids.
+  float zero = 0;                               // For `fixed_to_bytes`.
+  const std::byte* const* grids = nullptr;      // For `from_shorts` and `from_bytes`: each row's Grid.
+  const std::byte* const* residuals = nullptr;  // Like `outputs`, or null. Not for the fixed grids.
 };
 
 // Lines of contiguous floats, and the same as u8 or i8.

@@ -8,6 +8,7 @@
 
 #include "linalg/generic/conversions.hpp"
 #include "linalg/generic/integer_tile.hpp"
+#include "linalg/generic/sliding_tile.hpp"
 
 namespace jink::linalg {
 namespace {
@@ -110,7 +111,8 @@ struct Blocks : Avx512Lanes {
 
 template <bool OfBytes>
 constexpr NarrowTiles word_tiles =
-    make_narrow_tiles<IntegerLoop, Words<OfBytes>, UpTo<1, 4>, UpTo<2, 4>, UpTo<4, 4>, UpTo<6, 4>, UpTo<8, 3>>(0.5F);
+    make_narrow_tiles<IntegerLoop, Words<OfBytes>, UpTo<1, 4>, UpTo<2, 4>, UpTo<4, 4>, UpTo<6, 4>, UpTo<8, 3>>(
+        0.5F, sliding_integer_tile<Words<OfBytes>, OfBytes ? 4 : 2>);
 constexpr NarrowTiles block_tiles = make_narrow_tiles<IntegerBlockLoop, Blocks, UpTo<1, 4>, UpTo<4, 4>>(1.5F);
 constexpr Conversions conversions = make_conversions<Avx512Lanes>();
 

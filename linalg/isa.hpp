@@ -27,38 +27,46 @@ enum class WeightType : std::uint8_t { f32, f16, i8 };
 // Each sum is one chain of fused multiply-adds that starts from the bias. With i8 weights it starts from zero, and is
 // multiplied by scale[c] as the bias is added. k runs over `depth` neighbours at each of the `segments` offsets, which
 // makes a convolution's window a row like any other. A zero result is +0.
+//
+// Every field has a default, because GCC would otherwise clear the whole job with a slow string instruction.
 struct TileJob {
   // One address per row, padded to a whole number of tiles by repeating the last.
-  const float* const* inputs;
-  float* const* outputs;
-  const float* const* residuals;  // May be null.
-  int rows;
+  const float* const* inputs = nullptr;
+  float* const* outputs = nullptr;
+  const float* const* residuals = nullptr;  // May be null.
+  int rows = 0;
 
-  const std::int32_t* segments;
-  int segment_count;
-  int depth;
+  const std::int32_t* segments = nullptr;
+  int segment_count = 0;
+  int depth = 0;
 
   // These start at the tile's first column, and hold whole panels. `bias` may be null.
-  const std::byte* weights;
-  std::ptrdiff_t panel_bytes;
-  const float* bias;
-  const float* scale;
+  const std::byte* weights = nullptr;
+  std::ptrdiff_t panel_bytes = 0;
+  const float* bias = nullptr;
+  const float* scale = nullptr;
 
-  int first_column;       // Added to the addresses in `outputs` and `residuals`.
-  int columns;            // Ends within the tile's last panel.
+  int first_column = 0;   // Added to the addresses in `outputs` and `residuals`.
+  int columns = 0;        // Ends within the tile's last panel.
   Activation activation;  // Applied only if `is_inline`.
 
   // Tiles with time to spare prefetch the weights that come next: from this address on, `ahead_step` bytes further each
   // time, `prefetches_per_k` times for each k.
-  std::uintptr_t ahead;
-  std::uintptr_t ahead_step;
+  std::uintptr_t ahead = 0;
+  std::uintptr_t ahead_step = 0;
 
   // For `Isa::sparse_tiles`, which visit only these `depth` values of k.
-  const std::uint16_t* nonzeros;
+  const std::uint16_t* nonzeros = nullptr;
 
   // Between one k's weights and the next's. With these, the columns of a row-major matrix serve as panels.
-  std::ptrdiff_t skipped_bytes;
+  std::ptrdiff_t skipped_bytes = 0;
+
+  // Null, or k goes on through more parts of a joined input, with these depths up to a 0. Each part's addresses lie
+  // `part_list_rows` further on in `inputs`. Only for tiles of f32 weights.
+  const std::int32_t* later_depths = nullptr;
 };
+
+inline constexpr int part_list_rows = 32;
 
 // Whether tiles and windows apply the activation themselves. The others are a map over their output.
 constexpr bool is_inline(Function activation) {
@@ -83,6 +91,7 @@ inline constexpr int weight_type_count = 3;
 inline constexpr int max_tile_rows = 8;
 inline constexpr int max_tile_panels = 8;
 inline constexpr int max_sparse_panels = 4;
+inline constexpr int nonzeros_slack = 4;
 inline constexpr int max_skipping_rows = 2;  // Taller tiles have no register to spare for `skipped_bytes`.
 
 // Lines of floats. With a `step` of 0, a line is one number repeated `panel_width` times, and stands for any length.
@@ -186,6 +195,11 @@ struct Isa {
   void (*sparse_tiles[max_sparse_panels])(const TileJob& job);
   int sparse_panels;
   int (*count_zeros)(const float* values, int count);
+
+  // Lists the indices of the values that are not zero, and returns their number. It may write `nonzeros_slack` more.
+  int (*list_nonzeros)(std::uint16_t* indices, const float* values, int count);
+
+  void (*sliding_tile)(const TileJob& job);  // See sliding.hpp. Null where it would gain nothing.
 
   // A product whose f32 weights are [column][segment][depth, padded to 16], with
   // `panel_bytes` from column to column. Each sum is a reduction along k, to which the bias is added.

@@ -34,21 +34,21 @@ struct Grid {
 //     f32 inputs    sum = fma(chain of fma(input, weight - zero, .), scale, sum)
 //     i8 inputs     sum = sum + (exact sum of input * (weight - zero)) * (grid.scale * scale)
 struct SumJob {
-  void* sums;
-  const std::byte* const* inputs;  // One address for each of the tile's rows.
-  const std::int32_t* segments;    // In bytes. Not for blocks, which follow each other.
-  int segment_count;
-  int depth;
+  void* sums = nullptr;
+  const std::byte* const* inputs = nullptr;  // One address for each of the tile's rows.
+  const std::int32_t* segments = nullptr;    // In bytes. Not for blocks, which follow each other.
+  int segment_count = 0;
+  int depth = 0;
 
-  const std::byte* weights;
-  std::ptrdiff_t panel_bytes;
-  std::ptrdiff_t ahead;  // Tiles that wait for memory prefetch this many bytes past each line that they read.
+  const std::byte* weights = nullptr;
+  std::ptrdiff_t panel_bytes = 0;
+  std::ptrdiff_t ahead = 0;  // Tiles that wait for memory prefetch this many bytes past each line that they read.
 
   // For blocks.
-  const std::int8_t* zeros;  // A panel's worth, from 0 to 15, for each panel and block.
-  std::ptrdiff_t zeros_panel_stride;
-  std::ptrdiff_t zeros_block_stride;
-  const std::byte* const* grids;  // With i8 inputs: for each row, the address of a Grid for each block.
+  const std::int8_t* zeros = nullptr;  // A panel's worth, from 0 to 15, for each panel and block.
+  std::ptrdiff_t zeros_panel_stride = 0;
+  std::ptrdiff_t zeros_block_stride = 0;
+  const std::byte* const* grids = nullptr;  // With i8 inputs: for each row, the address of a Grid for each block.
 };
 
 struct NarrowTile {
@@ -64,6 +64,7 @@ struct NarrowTiles {
   std::uint8_t most_panels;
   std::uint8_t most_rows[max_narrow_panels];                 // By panels - 1.
   std::uint8_t fitting[max_narrow_rows][max_narrow_panels];  // By rows - 1 and panels - 1: the smallest with as many.
+  void (*sliding)(const SumJob& job);                        // See sliding.hpp. Null where it would gain nothing.
 };
 
 }  // namespace jink::linalg

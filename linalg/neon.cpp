@@ -58,6 +58,10 @@ struct Neon {
   static JINK_INLINE Batch max(Batch a, Batch b) { return vmaxq_f32(a, b); }
   static JINK_INLINE Batch min(Batch a, Batch b) { return vminq_f32(a, b); }
 
+  static JINK_INLINE unsigned lane_bits(uint32x4_t mask) {
+    static constexpr std::uint32_t values[width] = {1, 2, 4, 8};
+    return vaddvq_u32(vandq_u32(mask, vld1q_u32(values)));
+  }
   static JINK_INLINE Batch from_bits(std::uint32_t x) { return floats(vdupq_n_u32(x)); }
   static JINK_INLINE Batch add_bits(Batch a, Batch b) { return floats(vaddq_u32(bits(a), bits(b))); }
   template <int Bits>

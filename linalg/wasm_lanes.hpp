@@ -78,6 +78,7 @@ struct WasmLanes {
   static JINK_INLINE Batch max(Batch a, Batch b) { return wasm_f32x4_pmax(b.bits, a.bits); }
   static JINK_INLINE Batch min(Batch a, Batch b) { return wasm_f32x4_pmin(b.bits, a.bits); }
 
+  static JINK_INLINE unsigned lane_bits(Batch mask) { return wasm_i32x4_bitmask(mask.bits); }
   static JINK_INLINE Batch from_bits(std::uint32_t x) { return wasm_u32x4_splat(x); }
   static JINK_INLINE Batch add_bits(Batch a, Batch b) { return wasm_i32x4_add(a.bits, b.bits); }
   template <int Bits>

@@ -9,9 +9,10 @@
 namespace jink {
 namespace {
 
-// A block that fills half of a huge page or more is given whole ones, where the system has them.
+// A block that fills a quarter of a huge page or more is given whole ones, where the system has them. Small pages lie
+// anywhere, so weights that would fit the second-level cache crowd into some of its sets and push each other out.
 std::size_t alignment_for(std::size_t size, std::size_t least) {
-  return platform::has_huge_pages && size >= platform::huge_page_bytes / 2 ? platform::huge_page_bytes : least;
+  return platform::has_huge_pages && size >= platform::huge_page_bytes / 4 ? platform::huge_page_bytes : least;
 }
 
 void* allocate_on_heap(void* /*context*/, std::size_t size, std::size_t least_alignment) {

@@ -17,7 +17,7 @@
 namespace jink::runtime {
 
 // Raise it whenever a release changes any output bit, or a model's work.
-inline constexpr std::uint32_t arithmetic_version = 2;
+inline constexpr std::uint32_t arithmetic_version = 3;
 
 // What a run needs to know of an input or an output.
 struct Port {

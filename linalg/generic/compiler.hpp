@@ -22,16 +22,19 @@
 #define JINK_FLATTEN
 #endif
 
+// JINK_COLD compiles a function for size, and puts it apart from those that runs need.
 // JINK_HOLD makes an x86 vector opaque to the compiler, so that it cannot fold the vector's load into each use.
 // JINK_PREFETCH brings the line at an integer address to the second-level cache.
 #if defined(__GNUC__) || defined(__clang__)
 #define JINK_NOINLINE __attribute__((noinline))
+#define JINK_COLD __attribute__((cold))
 #define JINK_KEEP_LOOP _Pragma("GCC unroll 1")
 #define JINK_HOLD(vector) __asm__("" : "+v"(vector))
 #define JINK_PREFETCH(address) __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2)
 #else
 #include <intrin.h>
 #define JINK_NOINLINE __declspec(noinline)
+#define JINK_COLD
 #define JINK_KEEP_LOOP
 #define JINK_HOLD(vector)
 #if defined(_M_X64)

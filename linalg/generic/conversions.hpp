@@ -128,7 +128,7 @@ class Quantizing {
     for (std::ptrdiff_t line = 0; line < job.lines; ++line) {
       const auto* from = reinterpret_cast<const float*>(job.floats + line * job.floats_stride);
       auto* to = reinterpret_cast<Element*>(job.values + line * job.values_stride);
-      const Grid grid = Kind == Rounding::bytes ? with_zero(to, from, job.count) : around_zero(to, from, job);
+      const Grid grid = is_unsigned ? with_zero(to, from, job.count) : around_zero(to, from, job);
       std::memcpy(job.grids + line * job.grids_stride, &grid, sizeof grid);
     }
   }
@@ -138,7 +138,9 @@ class Quantizing {
   using Ints = typename Arch::Ints;
   using Element = std::conditional_t<Kind == Rounding::shorts, std::int16_t, std::uint8_t>;
   static constexpr int width = Arch::width;
+  static constexpr bool is_unsigned = Kind == Rounding::bytes || Kind == Rounding::quick_bytes;
   static constexpr std::int32_t all_but_sign = 0x7FFFFFFF;
+  static constexpr float least_size = 0x1p-100F;  // So that a factor is finite, and a scale is not flushed.
 
   static JINK_INLINE float number(std::int32_t bits) { return __builtin_bit_cast(float, bits); }
 
@@ -185,10 +187,9 @@ class Quantizing {
   }
 
   static JINK_INLINE Grid around_zero(Element* to, const float* from, const QuantizeJob& job) {
-    constexpr float least = 0x1p-100F;  // So that the factor is finite, and the scale is not flushed.
     float most = largest(from, job.count, [](Ints bits) { return Arch::bit_and(bits, Arch::splat(all_but_sign)); });
     if (!(most <= 0x1.FFFFFEp127F)) return not_finite(to, job.count);
-    if (most < least) most = least;
+    if (most < least_size) most = least_size;
     const Floats factor = Arch::splat(job.levels / most);
     const Ints sum = store_all(to, from, job.count, [&](Floats x) { return Arch::round(Arch::multiply(x, factor)); });
     const Ints offsets = Arch::multiply(sum, Arch::splat(std::int32_t{-1}));
@@ -201,13 +202,17 @@ class Quantizing {
     float scale = (above + below) / 255;
     if (!(scale <= 0x1.FFFFFEp127F)) return not_finite(to, count);
     if (scale == 0) scale = 1;
+    if (Kind == Rounding::quick_bytes && scale < least_size) scale = least_size;
     constexpr float rounder = 0x1.8p23F;  // Adding this rounds to a whole number.
     const float steps_below = below / scale;
     const float zero = ((steps_below < 255 ? steps_below : 255) + rounder) - rounder;
-    const Floats step = Arch::splat(scale), low = Arch::splat(-zero), high = Arch::splat(255 - zero);
+    const Floats step = Arch::splat(scale), factor = Arch::splat(1 / scale), low = Arch::splat(-zero),
+                 high = Arch::splat(255 - zero);
     const Ints offset = Arch::splat(static_cast<std::int32_t>(zero));
-    store_all(to, from, count,
-              [&](Floats x) { return Arch::add(Arch::round(Arch::clamp(Arch::divide(x, step), low, high)), offset); });
+    store_all(to, from, count, [&](Floats x) {
+      const Floats steps = Kind == Rounding::bytes ? Arch::divide(x, step) : Arch::multiply(x, factor);
+      return Arch::add(Arch::round(Arch::clamp(steps, low, high)), offset);
+    });
     return {.scale = scale, .offset = static_cast<std::int32_t>(zero)};
   }
 };
@@ -221,7 +226,7 @@ constexpr Conversions make_conversions() {
           .from_bytes = Finish::template scaled<Finish::Sums::of_bytes>,
           .from_blocks = Finish::template scaled<Finish::Sums::of_blocks>,
           .quantize = {Quantizing<Arch, Rounding::shorts>::run, Quantizing<Arch, Rounding::bytes>::run,
-                       Quantizing<Arch, Rounding::signed_bytes>::run},
+                       Quantizing<Arch, Rounding::signed_bytes>::run, Quantizing<Arch, Rounding::quick_bytes>::run},
           .widen = Finish::widen,
           .narrow = Finish::narrow,
           .compute_i64 = compute_i64<Arch>};

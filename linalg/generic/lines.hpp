@@ -133,13 +133,4 @@ JINK_FLATTEN void normalize_lines(const LineJob& job, float epsilon, bool center
   in_passes<V>(job, find_mean, find_scale, apply);
 }
 
-template <class V>
-JINK_FLATTEN int count_zeros(const float* values, int count) {
-  float zeros = 0;
-  reduce_line<V, Reduction::sum>(values, count, [](V x, int, int) {
-    return where(x == 0.0F, V(1.0F), 0.0F);
-  }).store(&zeros, 1);
-  return static_cast<int>(zeros);
-}
-
 }  // namespace jink::linalg

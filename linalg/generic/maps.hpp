@@ -103,7 +103,7 @@ constexpr void set_maps(Isa& isa) {
   set(Function::cos, [](V a) { return maths::sine(a, 1); });
   set(Function::atan, [](V a) { return maths::atan(a); });
   set(Function::softplus, [](V a) { return maths::softplus(a); });
-  set(Function::swish, [](auto a) { return a * maths::sigmoid(a); });
+  set(Function::swish, [](auto a) { return maths::swish(a); });
   set(Function::gelu, [](auto a) { return maths::gelu(a); });
   set(Function::hard_swish, [](V a) { return maths::hard_swish(a); });
   set(Function::add, [](V a, V b) { return a + b; });

@@ -7,6 +7,8 @@ namespace jink::linalg::maths {
 
 // Adding this rounds a number below 2^22 to an integer, which then stands in the sum's low bits.
 inline constexpr float rounder = 0x1.8p23F;
+inline constexpr float exponent_rounder = rounder + 127;  // The same, and shifting the sum left by 23 then gives 2^n.
+inline constexpr float log2_e = 0x1.715476p0F;
 inline constexpr float ln2_high = 0x1.62e4p-1F;
 inline constexpr float ln2_low = 0x1.7f7d1cp-20F;
 inline constexpr float half_pi = 0x1.921fb6p0F;
@@ -64,8 +66,8 @@ struct Exponential {
   V scale, rest;
 
   JINK_INLINE explicit Exponential(V x, V bias = 0.0F) {
-    const V offset = bias + (rounder + 127);
-    const V shifted = fma(x, 0x1.715476p0F, offset);
+    const V offset = bias + exponent_rounder;
+    const V shifted = fma(x, log2_e, offset);
     const V n = shifted - offset;
     const V r = fma(n, -ln2_low, fma(n, -ln2_high, x));
     const V square = r * r;
@@ -120,16 +122,40 @@ JINK_INLINE V log1p(V x) {
   return log(sum) + where(is_number(lost), lost, 0.0F);
 }
 
+// By the addition formula, for x = n ln 2 / 2 + r. The first term's tanh is (2^n - 1) / (2^n + 1), and r is so small
+// that three terms give its own.
 template <class V>
 JINK_INLINE V tanh(V x) {
-  const V e = Exponential<V>(at_most(abs(x), 10.0F) * 2.0F).minus_one();
-  return (e / (e + 2.0F)) | sign_bit(x);
+  const V bounded = at_most(at_least(x, -10.0F), 10.0F);
+  const V shifted = fma(bounded, 2 * log2_e, exponent_rounder);
+  const V r = fma(shifted - exponent_rounder, -(ln2_high + ln2_low) / 2, bounded);
+  const V square = r * r;
+  const V of_r = fma(r * square, polynomial(square, -3.3331266e-01F, 1.3110222e-01F), r);
+  const V power = shifted.template shifted_left<23>();
+  const V below = power - 1.0F, above = power + 1.0F;
+  return (fma(above, of_r, below) / fma(below, of_r, above)) | sign_bit(x);
+}
+
+// 1 + e^-x, for x = r - n ln 2. Below about -88.4 it is infinite.
+template <class V>
+JINK_INLINE V sigmoid_divisor(V x) {
+  const V bounded = at_most(at_least(x, -89.0F), 20.0F);
+  const V shifted = fma(bounded, -log2_e, exponent_rounder);
+  const V n = shifted - exponent_rounder;
+  const V r = fma(n, ln2_low, fma(n, ln2_high, bounded));
+  const V of_r =
+      polynomial(r, 1.0F, -1.0F, 4.9999997e-01F, -1.6666546e-01F, 4.1667435e-02F, -8.366259e-03F, 1.3870646e-03F);
+  return fma(shifted.template shifted_left<23>(), of_r, 1.0F);
 }
 
 template <class V>
 JINK_INLINE V sigmoid(V x) {
-  const V e = exp_negative(x | V::from_bits(0x80000000));
-  return where(x < 0.0F, e, 1.0F) / (e + 1.0F);
+  return 1.0F / sigmoid_divisor(x);
+}
+
+template <class V>
+JINK_INLINE V swish(V x) {
+  return x / sigmoid_divisor(x);
 }
 
 template <class V>
@@ -137,7 +163,7 @@ struct Fraction {
   V top, bottom;
 };
 
-// tanh(scale * x), within 3e-7 of its size. It has half the latency of `tanh`, and two of them can share a division.
+// tanh(scale * x), within 3e-7 of its size. It has less latency than `tanh`, and two of them can share a division.
 // `scale` is a power of two.
 template <class V>
 JINK_INLINE Fraction<V> tanh_as_fraction(V x, float scale = 1) {

@@ -33,8 +33,9 @@ constexpr NarrowList<Loop, Arch, Families...> narrow_list;
 
 // The families are in ascending order of rows, and the first has the most panels.
 template <template <class, int, int> class Loop, class Arch, class... Families>
-constexpr NarrowTiles make_narrow_tiles(float cycles_per_line) {
-  NarrowTiles set = {.tiles = narrow_list<Loop, Arch, Families...>.tiles, .cycles_per_line = cycles_per_line};
+constexpr NarrowTiles make_narrow_tiles(float cycles_per_line, void (*sliding)(const SumJob&) = nullptr) {
+  NarrowTiles set = {
+      .tiles = narrow_list<Loop, Arch, Families...>.tiles, .cycles_per_line = cycles_per_line, .sliding = sliding};
   for (int index = (Families::count + ...) - 1; index >= 0; --index) {
     const NarrowTile& tile = set.tiles[index];
     if (tile.panels > set.most_panels) set.most_panels = static_cast<std::uint8_t>(tile.panels);

@@ -133,6 +133,9 @@ struct Portable {
   static Batch max(Batch a, Batch b) { return select(b < a, a, b); }
   static Batch min(Batch a, Batch b) { return select(a < b, a, b); }
 
+  static unsigned lane_bits(Batch mask) {
+    return (bits(mask.at[0]) & 1) | (bits(mask.at[1]) & 2) | (bits(mask.at[2]) & 4) | (bits(mask.at[3]) & 8);
+  }
   static Batch from_bits(std::uint32_t x) { return Batch(number(x)); }
   static Batch add_bits(Batch a, Batch b) {
     return zip(a, b, [](auto x, auto y) { return number(bits(x) + bits(y)); });

@@ -11,10 +11,12 @@
 #include "linalg/generic/lines.hpp"
 #include "linalg/generic/maps.hpp"
 #include "linalg/generic/moves.hpp"
+#include "linalg/generic/sliding_tile.hpp"
 #include "linalg/generic/tile.hpp"
 #include "linalg/generic/vector.hpp"
 #include "linalg/generic/windows.hpp"
 #include "linalg/generic/winograd.hpp"
+#include "linalg/generic/zeros.hpp"
 #include "linalg/isa.hpp"
 #include "linalg/tile_cost.hpp"
 
@@ -75,6 +77,8 @@ constexpr Isa make_isa(IsaId id) {
   }
   set_sparse_tiles<Vector<TileArch>, tile_list<TileArch>.sparse_panels()>(isa);
   isa.count_zeros = count_zeros<V>;
+  isa.list_nonzeros = list_nonzeros<V>;
+  if constexpr (V::width == panel_width) isa.sliding_tile = sliding_float_tile<V>;
   isa.dots = dots<V>;
   isa.block_tiles = &block_tiles<V>;
   isa.blend = blend<V>;

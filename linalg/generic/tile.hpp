@@ -54,19 +54,24 @@ class TileLoop {
       return;
     }
     // The rows point at the segment's end, and k counts up to zero, which spares the largest tile a register.
-    const std::int32_t* segment = job.segments;
     const std::ptrdiff_t bytes_per_k =
         std::ptrdiff_t{panel_width * sizeof(Weight)} + (Rows <= max_skipping_rows ? job.skipped_bytes : 0);
-    do {
-      std::ptrdiff_t k = -job.depth;
-      JINK_UNROLL for (int row = 0; row < Rows; ++row) rows[row] = inputs[row] + (*segment - k);
+    const std::int32_t* later_depth = sizeof(Weight) == 4 ? job.later_depths : nullptr;
+    for (std::ptrdiff_t depth = job.depth; depth != 0; inputs += part_list_rows) {
+      const std::int32_t* segment = job.segments;
       do {
-        multiply_once(rows, k, weights, panel_bytes, sums);
-        weights += bytes_per_k;
-        JINK_UNROLL for (int i = 0; i < prefetches; ++i) JINK_PREFETCH(ahead + i * job.ahead_step);
-        ahead += prefetches * job.ahead_step;
-      } while (++k != 0);
-    } while (++segment != job.segments + job.segment_count);
+        std::ptrdiff_t k = -depth;
+        JINK_UNROLL for (int row = 0; row < Rows; ++row) rows[row] = inputs[row] + (*segment - k);
+        do {
+          multiply_once(rows, k, weights, panel_bytes, sums);
+          weights += bytes_per_k;
+          JINK_UNROLL for (int i = 0; i < prefetches; ++i) JINK_PREFETCH(ahead + i * job.ahead_step);
+          ahead += prefetches * job.ahead_step;
+        } while (++k != 0);
+      } while (++segment != job.segments + job.segment_count);
+      if (later_depth == nullptr) return;
+      depth = *later_depth++;
+    }
   }
 
   // Holds the smaller of the two operands in registers, and streams the other past it.

@@ -48,6 +48,9 @@ struct Vector {
   friend JINK_INLINE Mask operator<=(Vector a, Vector b) { return a.lanes <= b.lanes; }
   friend JINK_INLINE Vector where(Mask mask, Vector a, Vector b) { return Vector(select(mask, a.lanes, b.lanes)); }
 
+  // Bit i is set where lane i is.
+  static JINK_INLINE unsigned lane_bits(Mask mask) { return Arch::lane_bits(mask); }
+
   // A NaN in `x` stays. Which of two zeros is returned, whether a denormal is flushed, and what a NaN `bound` does all
   // depend on the CPU, so no result may.
   friend JINK_INLINE Vector at_least(Vector x, Vector bound) { return Vector(Arch::max(bound.lanes, x.lanes)); }

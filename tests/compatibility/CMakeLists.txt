@@ -15,7 +15,7 @@ if(JINK_BUILD_COOK)
   jink_set_flags(make_compatibility_files_0_2)
   target_link_libraries(make_compatibility_files_0_2 PRIVATE jink::cook jink_schema fmt::fmt)
 
-  set(hashed cells.jink forests.jink selections.jink gaps.jink)
+  set(hashed cells.jink forests.jink selections.jink gaps.jink discrete_policy.jink sliding_windows.jink)
   list(TRANSFORM hashed PREPEND ${JINK_COOKED_SET}/)
   add_custom_target(record_compatibility COMMAND make_compatibility_files_0_2 ${files}/0.2
                     COMMAND ${CMAKE_COMMAND} -E copy ${hashed} ${files}/0.2

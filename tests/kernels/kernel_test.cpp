@@ -7,9 +7,11 @@
 #include <memory>
 
 #include "kernels/convert.hpp"
+#include "kernels/dense_chain.hpp"
 #include "kernels/primitives.hpp"
 #include "kernels/random.hpp"
 #include "kernels/recurrent.hpp"
+#include "kernels/sample.hpp"
 #include "kernels/scalar.hpp"
 #include "kernels/trees.hpp"
 #include "tests/linalg/fixtures.hpp"
@@ -100,6 +102,39 @@ std::vector<Example> product_examples() {
   };
 }
 
+// A layer on two joined inputs, and then one of dot products with a residual.
+Example chain_example() {
+  const auto line = [](std::int32_t length) { return Operand{{{length, 1}}}; };
+  DenseChainParameters chain;
+  chain.layers.push_back({.parts = {2, {2, 3}}, .weights = 4, .bias = 5, .activation = {Function::swish}});
+  chain.layers.push_back({.parts = {1, {0}}, .weights = 6, .residual = 3, .by_dots = true});
+  const Operand panels{{{10, 640}, {40, 16}, {16, 1}}}, columns{{{3, 160}, {10, 16}, {16, 1}}};
+  return {.primitive = Primitive::dense_chain,
+          .outputs = 2,
+          .operands = {line(150), line(3), line(37), line(3), panels, line(160), columns},
+          .parameters = words_of(chain)};
+}
+
+// Windows of 8 at a stride of 4, in lines that are shorter and longer than the stretches of a sliding tile.
+std::vector<Example> sliding_examples() {
+  std::vector<Example> all;
+  for (const std::int32_t pixels : {4, 5, 7, 20, 23}) {
+    const std::int32_t width = 4 * pixels + 4;
+    const Operand output{{{9, pixels * 13}, {pixels, 13}, {13, 1}}}, by_column{{{16, 1}}};
+    const std::vector<Axis> windows{{9, 4 * width}, {pixels, 4}, {6, width}, {8, 1}};
+    all.push_back({.primitive = Primitive::matmul,
+                   .outputs = 1,
+                   .operands = {output, {windows}, {{{1, 0}, {48, 16}, {16, 1}}}, by_column},
+                   .parameters = words_of(MatMulParameters{.has_bias = true, .activation = {Function::clamp, 0, 6}})});
+    const Operand bytes{{{1, 0}, {768, 1}}, Type::i8};
+    all.push_back({.primitive = Primitive::integer_matmul,
+                   .outputs = 1,
+                   .operands = {output, {windows, Type::u8}, bytes, {by_column.axes, Type::i32}, by_column, by_column},
+                   .parameters = {std::bit_cast<std::int32_t>(-1e9F), std::bit_cast<std::int32_t>(1e9F), 0}});
+  }
+  return all;
+}
+
 std::vector<Example> other_examples() {
   const Operand image{{{1, 0}, {7, 288}, {9, 32}, {32, 1}}}, points{{{36, 192}, {1, 0}, {6, 32}, {32, 1}}};
   const Operand indices{{{200, 1}, {150, 0}}, Type::i64};
@@ -126,6 +161,10 @@ std::vector<Example> other_examples() {
       {Primitive::top_k, 2, {{{{200, 3}, {3, 1}}}, {{{200, 3}, {3, 1}}, Type::i64}, square}, {1}},
       {Primitive::accumulate, 1, {square, turned}, {0}},
       {Primitive::random, 1, {column}, {1, 5}},
+      {Primitive::sample,
+       2,
+       {{{{1, 1}}, Type::i64}, {{{1, 1}}, Type::i64}, column, column},
+       words_of(SampleParameters{.ordinal = 5, .normalizes = true, .penalty = 2})},
       {Primitive::range, 1, {{column.axes, Type::i64}}, {}},
       {Primitive::trees,
        2,
@@ -150,6 +189,8 @@ std::vector<Example> other_examples() {
 // A step of each primitive, most of them large enough for several units.
 std::vector<Example> examples() {
   std::vector<Example> all = product_examples();
+  all.push_back(chain_example());
+  std::ranges::move(sliding_examples(), std::back_inserter(all));
   std::ranges::move(other_examples(), std::back_inserter(all));
   return all;
 }
@@ -161,7 +202,7 @@ std::optional<std::uint64_t> run(const Example& example, const linalg::Isa& isa,
   const linalg::FloatMode mode;
   RandomNumbers numbers;
   const Draws draws;
-  Call call{{}, {}, 2, &draws};
+  Call call{.rows = 2, .draws = &draws, .backwards = piecemeal};
   std::vector<Layout> layouts;
   std::vector<std::unique_ptr<GuardedFloats>> memory;
   for (const Operand& operand : example.operands) {
@@ -263,8 +304,8 @@ TEST_CASE("draws follow their distributions") {
       {Distribution::gumbel, [](double x) { return std::exp(-std::exp(-x)); }}};
   for (const auto& [distribution, share_below] : cumulative) {
     std::vector<float> values(10000);
-    for (std::uint32_t row = 0; row < 1000; ++row)
-      draw(*linalg::choose_isa().isa, distribution, 0, {}, row, std::span(values).subspan(std::size_t{row} * 10, 10));
+    draw(*linalg::choose_isa().isa, distribution, 0, {},
+         {.first_row = 0, .rows = 1000, .values = values.data(), .row_stride = 10, .count = 10});
     std::ranges::sort(values);
     double distance = 0;
     for (std::size_t i = 0; i < values.size(); ++i)

@@ -161,6 +161,8 @@ struct QuantizedLine {
   Grid grid;
 };
 
+bool is_unsigned(Rounding rounding) { return rounding == Rounding::bytes || rounding == Rounding::quick_bytes; }
+
 QuantizedLine quantize_line(const IntegerIsa& isa, Rounding rounding, const GuardedFloats& line, int levels) {
   const auto count = static_cast<int>(line.size());
   const GuardedBytes values(rounding == Rounding::shorts ? 2 * count : count);
@@ -172,8 +174,8 @@ QuantizedLine quantize_line(const IntegerIsa& isa, Rounding rounding, const Guar
                                                          .count = count,
                                                          .levels = static_cast<float>(levels)});
   for (int i = 0; i < count; ++i) {
-    const int byte = rounding == Rounding::bytes ? std::to_integer<int>(values.data()[i])
-                                                 : static_cast<std::int8_t>(values.data()[i]);
+    const int byte =
+        is_unsigned(rounding) ? std::to_integer<int>(values.data()[i]) : static_cast<std::int8_t>(values.data()[i]);
     result.values.push_back(rounding == Rounding::shorts ? reinterpret_cast<std::int16_t*>(values.data())[i] : byte);
   }
   return result;
@@ -182,12 +184,12 @@ QuantizedLine quantize_line(const IntegerIsa& isa, Rounding rounding, const Guar
 TEST_CASE("a quantized line is within half a step of its floats, on a grid that just spans it") {
   const FloatMode mode;
   RandomNumbers numbers;
-  for (const Rounding rounding : {Rounding::shorts, Rounding::bytes, Rounding::signed_bytes}) {
+  for (const Rounding rounding : {Rounding::shorts, Rounding::bytes, Rounding::signed_bytes, Rounding::quick_bytes}) {
     const int levels = rounding == Rounding::shorts ? INT16_MAX : INT8_MAX;
     for (int count = 1; count <= 70; ++count) {
       const GuardedFloats line(count, numbers);
       const QuantizedLine want = quantize_line(portable_integers, rounding, line, levels);
-      const int zero = rounding == Rounding::bytes ? want.grid.offset : 0;
+      const int zero = is_unsigned(rounding) ? want.grid.offset : 0;
       int sum = 0;
       for (int i = 0; i < count; ++i) {
         CHECK(std::abs(static_cast<float>(want.values[i] - zero) * want.grid.scale - line[i]) <=
@@ -195,8 +197,8 @@ TEST_CASE("a quantized line is within half a step of its floats, on a grid that 
         sum += want.values[i];
       }
       const auto [least, most] = std::ranges::minmax(want.values);
-      if (rounding == Rounding::bytes) CHECK(std::max(most, zero) - std::min(least, zero) >= 254);
-      if (rounding != Rounding::bytes) CHECK(std::max(most, -least) == levels);
+      if (is_unsigned(rounding)) CHECK(std::max(most, zero) - std::min(least, zero) >= 254);
+      if (!is_unsigned(rounding)) CHECK(std::max(most, -least) == levels);
       if (rounding == Rounding::signed_bytes) CHECK(want.grid.offset == -sum);
       for (const IntegerIsa* isa : integer_tables()) {
         const QuantizedLine got = quantize_line(*isa, rounding, line, levels);

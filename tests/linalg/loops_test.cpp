@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "tests/linalg/fixtures.hpp"
@@ -134,6 +135,24 @@ TEST_CASE("depthwise windows and pools equal the plain formula") {
         wrong += largest[i] != std::max({input[i], input[i + offsets[1]], input[i + offsets[2]]});
       }
       CHECK(wrong == 0);
+    }
+  }
+}
+
+TEST_CASE("the list of nonzeros leaves out both zeros, and keeps NaN") {
+  const FloatMode mode;
+  RandomNumbers numbers;
+  for (int count = 1; count <= 70; ++count) {
+    const GuardedFloats line(count, numbers);
+    std::vector<std::uint16_t> expected;
+    for (int i = 0; i < count; ++i) {
+      line[i] = std::array{0.0F, -0.0F, NAN, line[i]}[numbers.bits() % 4];
+      if (line[i] != 0) expected.push_back(static_cast<std::uint16_t>(i));
+    }
+    for (const Isa* isa : available_isas()) {
+      const GuardedBytes room(sizeof(std::uint16_t) * static_cast<std::size_t>(count + nonzeros_slack));
+      auto* const indices = reinterpret_cast<std::uint16_t*>(room.data());
+      CHECK(std::vector(indices, indices + isa->list_nonzeros(indices, line.data(), count)) == expected);
     }
   }
 }

@@ -63,6 +63,19 @@ std::set<Value> scores_behind(const std::vector<Origin>& origins, Value chosen) 
   return scores;
 }
 
+// A draw from a softmax hides its probabilities, and its logits may share an offset that makes their errors look small.
+Value as_draw_sees_them(Graph& graph, Value scores) {
+  const auto normalizes_them = [&](const Node& node) {
+    const auto* sample = std::get_if<Sample>(&node.op);
+    return sample && sample->normalizes && node.inputs[0] == scores;
+  };
+  if (std::ranges::none_of(graph.nodes, normalizes_them)) return scores;
+  const auto logarithms = static_cast<Value>(graph.values.size());
+  graph.values.push_back({.type = Type::f32, .shape = graph[scores].shape});
+  graph.nodes.push_back({.op = Softmax{.axis = 0, .log = true}, .inputs = {scores}, .outputs = {logarithms}});
+  return logarithms;
+}
+
 }  // namespace
 
 std::vector<Judged> expose_judged_values(Graph& graph, const Signature& signature) {
@@ -83,6 +96,7 @@ std::vector<Judged> expose_judged_values(Graph& graph, const Signature& signatur
       shown.push_back({fmt::format("{} scores {}", port.name, shown.size()), scores});
     }
   }
+  for (Port& port : std::span(shown).subspan(own.size())) port.value = as_draw_sees_them(graph, port.value);
   replace_shown_outputs(graph, shown);
   return judged;
 }

@@ -163,7 +163,7 @@ Graph trade_accuracy(Graph graph, const Signature& signature, const Options& opt
   graph = layers.with(precisions);
   if (judge) report_error(judge->deviations(graph), judged, samples, options, report);
   replace_shown_outputs(graph, shown_outputs(graph).first(signature.outputs.size()));
-  return graph;
+  return optimize::Rewriter(std::move(graph), optimizer.limits).graph();  // Without what only the judge needed.
 }
 
 }  // namespace jink::cook

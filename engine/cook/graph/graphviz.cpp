@@ -50,6 +50,7 @@ std::string text_of(const TopK& op) { return fmt::format("top {} along {}", op.k
 std::string text_of(const Gather& op) { return fmt::format("gather along {}", op.axis); }
 std::string text_of(const GatherElements& op) { return fmt::format("gather elements along {}", op.axis); }
 std::string text_of(const Scatter& op) { return fmt::format("scatter along {}", op.axis); }
+std::string text_of(const Sample&) { return "sample"; }
 std::string text_of(const Random&) { return "random"; }
 std::string text_of(const RepeatBegin& op) { return fmt::format("repeat {} times", op.count); }
 std::string text_of(const ValidIndices& op) { return fmt::format("check indices into {}", op.extent); }

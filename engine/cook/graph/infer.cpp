@@ -298,6 +298,15 @@ Outputs outputs_of(const Random& op, Arguments inputs) {
   return {{Type::f32, op.shape}};
 }
 
+Outputs outputs_of(const Sample& op, Arguments inputs) {
+  expect_count(inputs, std::clamp<std::size_t>(inputs.size(), 1, 2));
+  for (const ValueInfo* input : inputs) {
+    expect_type(*input, Type::f32);
+    if (input->shape.size() != 1 || input->shape != inputs[0]->shape) fail(invalid, "a draw takes lines of one length");
+  }
+  return Outputs(op.gives_likeliest ? 2 : 1, {Type::i64, {}});
+}
+
 void expect_scalar(const ValueInfo& x, Type type) {
   expect_type(x, type);
   if (!x.shape.empty()) fail(invalid, "expected a scalar, and got {}", to_string(x.shape));

@@ -168,7 +168,7 @@ struct ScaledProduct {
   enum class Span : std::uint8_t {
     position,  // A grid for each output position's inputs.
     image,     // One for each index along axis 0.
-    tensor,    // One for all of x.
+    tensor,    // One for all of x, exactly as a source's dynamic quantization has it.
   };
   Ints strides, dilations;
   Span span = Span::position;
@@ -283,6 +283,16 @@ struct Random {
   bool operator==(const Random&) const = default;
 };
 
+// (f32 logits [N], and perhaps a mask [N]) -> (the i64 scalar index that it draws, and perhaps that of the most
+// likely). kernels/sample.hpp has the formula. Made only by lowering.
+struct Sample {
+  std::uint32_t ordinal;  // As in Random.
+  bool normalizes = false;
+  bool gives_likeliest = false;
+  float penalty = 0;
+  bool operator==(const Sample&) const = default;
+};
+
 // Lengths and data. A node that defines a length comes before all whose extents mention it.
 
 // Extents as i64 data, with no inputs.
@@ -385,10 +395,10 @@ struct Recurrent {
   bool operator==(const Recurrent&) const = default;
 };
 
-using Op =
-    std::variant<Reshape, Transpose, Slice, Broadcast, Concat, Pad, Elementwise, Cast, Quantize, Dequantize, Expression,
-                 MatMul, Conv, Pool, Reduce, Softmax, Normalize, Accumulate, Resample, TopK, Gather, GatherElements,
-                 Scatter, Random, RepeatBegin, RepeatEnd, ValidIndices, Measure, Iota, NewLength, TruePositions,
-                 Suppress, Choose, Append, IntegerProduct, ScaledProduct, BlockProduct, Trees, Recurrent, Reinterpret>;
+using Op = std::variant<Reshape, Transpose, Slice, Broadcast, Concat, Pad, Elementwise, Cast, Quantize, Dequantize,
+                        Expression, MatMul, Conv, Pool, Reduce, Softmax, Normalize, Accumulate, Resample, TopK, Gather,
+                        GatherElements, Scatter, Random, RepeatBegin, RepeatEnd, ValidIndices, Measure, Iota, NewLength,
+                        TruePositions, Suppress, Choose, Append, IntegerProduct, ScaledProduct, BlockProduct, Trees,
+                        Recurrent, Reinterpret, Sample>;
 
 }  // namespace jink::graph

@@ -57,6 +57,7 @@ constexpr Pass lower_passes[] = {
     {"lift_views", lift_views},
     {"share_values", share_values},
     {"use_winograd", use_winograd, &Options::winograd},
+    {"fuse_sampling", fuse_sampling},
     {"fuse_expressions", fuse_expressions},
 };
 

@@ -41,6 +41,7 @@ void merge_siblings(Rewriter& graph);
 void widen_convolutions(Rewriter& graph);
 void use_winograd(Rewriter& graph);
 void lift_views(Rewriter& graph);
+void fuse_sampling(Rewriter& graph);
 void fuse_expressions(Rewriter& graph);
 
 // Rules that other passes run beside their own, so that what they leave is tidied before the next node sees it.

@@ -220,19 +220,22 @@ std::size_t Rewriter::position(Value value) const {
 }
 
 Value Rewriter::add(Op op, Values inputs, std::string_view name) {
-  std::vector<const ValueInfo*> arguments;
-  arguments.reserve(inputs.size());
-  for (Value input : inputs) arguments.push_back(&at(input).info);
-  std::vector<ValueInfo> results = infer(op, arguments);
-  // Quantized weights stay as they are.
-  if (are_constants(inputs) && !std::holds_alternative<Dequantize>(op) && budget_.spend(op, arguments, results)) {
-    return constant(FoldCache().fold(op, arguments, results)[0]);
+  if (are_constants(inputs) && !std::holds_alternative<Dequantize>(op)) {  // Quantized weights stay as they are.
+    const std::vector<const ValueInfo*> arguments = infos_of(inputs);
+    const std::vector<ValueInfo> results = infer(op, arguments);
+    if (budget_.spend(op, arguments, results)) return constant(FoldCache().fold(op, arguments, results)[0]);
   }
+  return add_unfolded(std::move(op), std::move(inputs), name)[0];
+}
 
-  const Value output = new_value(std::move(results[0]));
-  values_.back().producer = entries_.size();
+Values Rewriter::add_unfolded(Op op, Values inputs, std::string_view name) {
+  Values outputs;
+  for (ValueInfo& result : infer(op, infos_of(inputs))) {
+    outputs.push_back(new_value(std::move(result)));
+    values_.back().producer = entries_.size();
+  }
   const Entry& visited = entries_[visited_];
-  Node node{std::move(op), std::move(inputs), {output}, std::string(name.empty() ? visited.node.name : name)};
+  Node node{std::move(op), std::move(inputs), outputs, std::string(name.empty() ? visited.node.name : name)};
   // It is not yet known whether the new node comes before or after any jump in the visited one.
   Sensitivity sensitivity = visited.sensitivity;
   sensitivity.meets_jump |= jumps_with(*this, visited.node, 0);
@@ -240,7 +243,14 @@ Value Rewriter::add(Op op, Values inputs, std::string_view name) {
                       .scope = visited.scope,
                       .generation = visited.generation + 1,
                       .sensitivity = sensitivity});
-  return output;
+  return outputs;
+}
+
+std::vector<const ValueInfo*> Rewriter::infos_of(const Values& values) const {
+  std::vector<const ValueInfo*> infos;
+  infos.reserve(values.size());
+  for (const Value value : values) infos.push_back(&at(value).info);
+  return infos;
 }
 
 Value Rewriter::constant(Tensor tensor) { return new_value({tensor.type(), tensor.shape(), std::move(tensor)}); }

@@ -115,6 +115,7 @@ class Rewriter {
   // Adds a node with one output before the visited one, whose name it takes by default. Checks and folds as
   // Builder::add does.
   Value add(Op op, Values inputs, std::string_view name = {});
+  Values add_unfolded(Op op, Values inputs, std::string_view name = {});  // It may have several outputs.
   Value constant(Tensor tensor);
 
   // Rewrites may enlarge the constants only by Limits::fold_bytes in all. Takes `bytes` from that, or returns false.
@@ -144,6 +145,7 @@ class Rewriter {
   };
 
   const Slot& at(Value value) const { return values_[index_of(value)]; }
+  std::vector<const ValueInfo*> infos_of(const Values& values) const;
   Value new_value(ValueInfo info);
   Value resolve(Value value) const;
   void count_uses(Value value, int change);

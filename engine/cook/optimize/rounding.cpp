@@ -132,7 +132,7 @@ bool jumps_with(const Rewriter& graph, const Node& node, std::size_t input) {
   if (applies(node, Function::select)) return input == 0;
   if (const auto* op = std::get_if<Elementwise>(&node.op)) return linalg::is_discontinuous(op->function);
   if (const auto* cast = std::get_if<Cast>(&node.op)) return !kernels::is_float(cast->type);
-  return std::holds_alternative<Quantize>(node.op) ||
+  return std::holds_alternative<Quantize>(node.op) || std::holds_alternative<Sample>(node.op) ||
          (std::holds_alternative<TopK>(node.op) && graph.uses(node.outputs[1]) > 0);
 }
 

@@ -83,10 +83,14 @@ bool Scheduler::wants_channels_last(const Node& reader) const {
   const Shape& shape = graph_[reader.inputs[0]].shape;
   if (const auto* conv = std::get_if<Conv>(&reader.op))
     return is_depthwise(*conv, reader) || shape[1].most() >= panel_width;
-  if (const auto* bytes = std::get_if<IntegerProduct>(&reader.op))
-    return !bytes->strides.empty() && shape[1].most() >= 4;
-  if (const auto* scaled = std::get_if<ScaledProduct>(&reader.op))
-    return !scaled->strides.empty() && shape[1].most() >= 4;
+  // Integer tiles read words. A wide window has whole ones where it lies, and then few channels are not worth a copy.
+  const auto gains_words = [&](const Ints& dilations) {
+    if (dilations.empty()) return false;  // A matrix product.
+    const bool is_wide = dilations.back() == 1 && graph_[reader.inputs[1]].shape.back() % 8 == 0;
+    return shape[1].most() >= (is_wide ? panel_width : 4);
+  };
+  if (const auto* bytes = std::get_if<IntegerProduct>(&reader.op)) return gains_words(bytes->dilations);
+  if (const auto* scaled = std::get_if<ScaledProduct>(&reader.op)) return gains_words(scaled->dilations);
   const auto* pool = std::get_if<Pool>(&reader.op);
   return pool != nullptr && shape.size() > 2 && shape[1].most() >= 4 && pool->window[1] == 1 &&
          pool->strides.back() > 1;

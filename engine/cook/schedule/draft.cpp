@@ -79,9 +79,8 @@ void Draft::emit(Control control, const std::vector<View>& operands) {
 
 void Draft::end_region(std::size_t step) {
   const auto count = static_cast<std::uint32_t>(steps.size() - step - 1);
-  if (auto* guard = std::get_if<Guard>(&steps[step].control)) guard->steps = count;
-  auto* repeat = std::get_if<Repeat>(&steps[step].control);
-  if (repeat) repeat->steps = count;
+  steps[step].set_region_steps(count);
+  const auto* repeat = std::get_if<Repeat>(&steps[step].control);
   if (count == 0 && !(repeat && repeat->passes)) steps.pop_back();
 }
 

@@ -89,7 +89,8 @@ bool stays_within(const View& view, const Buffer& buffer) {
 }
 
 QuantizeParameters rounding_for(const ScaledProduct& op, Type weights) {
-  return {.rounding = weights == Type::i16 ? Rounding::shorts : Rounding::bytes, .levels = op.levels};
+  if (weights == Type::i16) return {.rounding = Rounding::shorts, .levels = op.levels};
+  return {.rounding = op.span == Span::tensor ? Rounding::bytes : Rounding::quick_bytes};
 }
 
 // Room for the next step to write `lines` [M..., K] as whole numbers. The last word of a line may be read whole, as its

@@ -138,6 +138,8 @@ void Scheduler::emit_product(Product product, const Epilogue& epilogue, const No
   const std::size_t group_axes = product.group_axes;
   const std::optional<Tensor>& constant = graph_[node.inputs[1]].constant;
   Method method = constant ? choose_method(*constant, product.output, product.input, group_axes) : Method::tiles;
+  if (method == Method::skipping_tiles && without_zeros_.contains(node.inputs[0])) method = Method::tiles;
+  if (linalg::is_transcendental(epilogue.activation.function)) without_zeros_.insert(node.outputs[0]);
   if (const auto* conv = std::get_if<Conv>(&node.op); conv && conv->has_gaps) method = Method::tiles_with_gaps;
   std::vector<View> operands{product.output, product.input};
   if (method == Method::dots) {

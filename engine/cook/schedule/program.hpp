@@ -36,6 +36,8 @@ struct StepOperand {
   Extent iteration_stride = 0;  // In bytes.
   Type type = Type::f32;
   std::vector<StepAxis> axes;
+
+  bool operator==(const StepOperand&) const = default;
 };
 
 // ---- Steps that need no kernel. They act on each row by itself. A row that fails one stops there, and the other rows
@@ -93,6 +95,12 @@ struct Step {
     if (const auto* repeat = std::get_if<Repeat>(&control)) return repeat->steps;
     const auto* guard = std::get_if<Guard>(&control);
     return guard ? guard->steps : 0;
+  }
+
+  // Does nothing to a step that is no region.
+  void set_region_steps(std::uint32_t count) {
+    if (auto* repeat = std::get_if<Repeat>(&control)) repeat->steps = count;
+    if (auto* guard = std::get_if<Guard>(&control)) guard->steps = count;
   }
 };
 

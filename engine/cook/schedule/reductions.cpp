@@ -1,7 +1,8 @@
-// Nodes that work along axes: pools, reductions, softmax, normalization, running sums, resampling and top-k.
+// Nodes that work along axes: pools, reductions, softmax, normalization, running sums, resampling, top-k and draws.
 #include <algorithm>
 
 #include "engine/cook/schedule/scheduler.hpp"
+#include "kernels/sample.hpp"
 
 namespace jink::graph {
 namespace {
@@ -138,6 +139,15 @@ void Scheduler::emit(const TopK& op, const Node& node) {
   };
   draft_.emit(kernels::TopKParameters{.largest = op.largest}, 2,
               {output(node.outputs[0]), output(node.outputs[1]), x.pick(order)});
+}
+
+void Scheduler::emit(const Sample& op, const Node& node) {
+  std::vector<View> inputs, operands;
+  for (const Value input : node.inputs) inputs.push_back(contiguous(view(input), 0, {0}));
+  for (const Value output : node.outputs) operands.push_back(place_densely(output));
+  operands.insert(operands.end(), inputs.begin(), inputs.end());
+  draft_.emit(kernels::SampleParameters{.ordinal = op.ordinal, .normalizes = op.normalizes, .penalty = op.penalty},
+              static_cast<int>(node.outputs.size()), operands);
 }
 
 }  // namespace jink::graph

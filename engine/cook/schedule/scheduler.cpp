@@ -2,6 +2,7 @@
 
 #include "engine/cook/graph/error.hpp"
 #include "engine/cook/graph/op_extents.hpp"
+#include "engine/cook/schedule/dense_chains.hpp"
 
 namespace jink::graph {
 
@@ -46,6 +47,7 @@ Program Scheduler::run() && {
     if (std::ranges::any_of(graph_.states, stays)) continue;
     if (element_count(graph_[output.value].shape) != 0) draft_.copy(placement_.output(i), view(output.value));
   }
+  chain_dense_layers(draft_);
   Program program = finish(std::move(draft_), graph_);
   program.lengths = std::move(graph_.lengths);
   program.conditions = std::move(graph_.conditions);

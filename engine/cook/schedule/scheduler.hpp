@@ -111,6 +111,7 @@ class Scheduler {
   void emit(const Accumulate& op, const Node& node);
   void emit(const Resample& op, const Node& node);
   void emit(const TopK& op, const Node& node);
+  void emit(const Sample& op, const Node& node);
   std::vector<View> line_operands(const Ints& axes, const Node& node);
 
   // trees.cpp
@@ -170,6 +171,7 @@ class Scheduler {
   std::vector<OpenRepeat> repeats_;
   std::map<Value, View> cache_panels_;  // By an Append's result, as [all leading axes..., panels, K, 16].
   std::map<Value, const Pad*> pads_;    // By their results.
+  std::set<Value> without_zeros_;       // Results of a smooth activation, which is hardly ever 0.
   std::set<std::pair<const std::byte*, std::int64_t>> transposed_weights_;  // Their data, and the length of a line.
 
   // Packed constants, by their data and the extents and strides that it was read with.

@@ -43,6 +43,7 @@ void Batch::open(const Request& request, plan::Choice choice, std::size_t first_
   draws_ = request.draws;
   select_rows(0, rows_);
   call_.draws = &draws_;
+  call_.backwards = request.draws.tick % 2 != 0;
   call_.weights_end = model.weights.data() + model.weights.size();
 
   places_ = reinterpret_cast<Place*>(workspace);
@@ -66,11 +67,12 @@ void Batch::draw_inputs() {
     const Port& port = model.ports[input];
     if (!port.noise || request_->buffers[input].base) continue;
     const Place place = places_[plan::first_port_place + input];
-    for (std::uint32_t row = 0; row < rows_; ++row) {
-      const std::span out(reinterpret_cast<float*>(place.base + row * place.row_stride),
-                          request_->port_bytes(input) / sizeof(float));
-      kernels::draw(*model.isa, port.distribution, port.noise_ordinal, draws_, row, out);
-    }
+    kernels::draw(*model.isa, port.distribution, port.noise_ordinal, draws_,
+                  {.first_row = 0,
+                   .rows = rows_,
+                   .values = reinterpret_cast<float*>(place.base),
+                   .row_stride = place.row_stride / signed_size(sizeof(float)),
+                   .count = request_->port_bytes(input) / sizeof(float)});
   }
 }
 

@@ -12,18 +12,18 @@
 
 #include "jink/jink.h"
 
-#define RECORDED_ARITHMETIC 2
 #define MAX_ELEMENTS 4096
 #define MAX_RANK 12
 
 static const char* folder;
 static bool recording;
+static uint32_t recorded_arithmetic; /* Of the model that is playing. */
 static jink_error error;
 
 /* The steps that release 0.2 added, and whether a file has used each. */
-static const char* const primitives[] = {"guard",     "set_length", "check_index",   "write_extent",
-                                         "range",     "nonzero",    "suppress",      "trees",
-                                         "recurrent", "quantize",   "scaled_matmul", "block_matmul"};
+static const char* const primitives[] = {"guard",         "set_length",   "check_index", "write_extent", "range",
+                                         "nonzero",       "suppress",     "trees",       "recurrent",    "quantize",
+                                         "scaled_matmul", "block_matmul", "dense_chain", "sample"};
 enum { primitive_count = sizeof primitives / sizeof *primitives };
 static bool used[primitive_count];
 
@@ -94,7 +94,7 @@ static void match(FILE* file, const jink_crowd* crowd, const jink_model* model, 
     }
     require(fread(&expected, 1, size, file) == size, info->name, "is longer than its record");
     if (memcmp(tensor.flags, expected.flags, size) == 0) continue;
-    require(info->type == JINK_TYPE_F32 && jink_arithmetic_version() != RECORDED_ARITHMETIC, info->name,
+    require(info->type == JINK_TYPE_F32 && jink_arithmetic_version() != recorded_arithmetic, info->name,
             "has other bits than were recorded");
     for (size_t index = 0; index < size / sizeof(float); ++index) {
       const float difference = tensor.f32[index] - expected.f32[index];
@@ -154,13 +154,20 @@ static void play(const char* name) {
 }
 
 int main(int argc, char** argv) {
-  const char* const models[] = {"cells", "forests", "selections", "gaps", "tokens",   "stream",
-                                "cache", "int16",   "int8",       "int4", "int4_int8"};
+  const struct {
+    const char* name;
+    uint32_t arithmetic;
+  } models[] = {{"cells", 2},     {"forests", 2},         {"selections", 2},     {"gaps", 2}, {"tokens", 2},
+                {"stream", 2},    {"cache", 2},           {"int16", 2},          {"int8", 2}, {"int4", 2},
+                {"int4_int8", 2}, {"discrete_policy", 3}, {"sliding_windows", 3}};
   recording = argc == 3 && strcmp(argv[2], "--record") == 0;
   require(argc == 2 || recording, "usage", "compatibility_host_0_2 FOLDER [--record]");
   folder = argv[1];
 
-  for (size_t index = 0; index < sizeof models / sizeof *models; ++index) play(models[index]);
+  for (size_t index = 0; index < sizeof models / sizeof *models; ++index) {
+    recorded_arithmetic = models[index].arithmetic;
+    play(models[index].name);
+  }
   for (size_t index = 0; index < primitive_count; ++index) require(used[index], primitives[index], "is in no file");
   return 0;
 }

@@ -203,6 +203,36 @@ void block_products(Draft& draft) {
   }
 }
 
+// The first layer of a policy that sees, in floats and in each kind of whole number.
+void sliding_windows(Draft& draft) {
+  const Value image = draft.feed({1, 3, 20, 32});
+  convolve(draft, image, {{13, 3, 8, 8}, 1, 4, 1}, Type::f32, 1);
+  for (const Type type : {Type::i8, Type::i16}) {
+    const ScaledProduct op{.strides = {4, 4},
+                           .dilations = {1, 1},
+                           .span = ScaledProduct::Span::image,
+                           .levels = type == Type::i16 ? 3000 : 0};
+    Values inputs = {image};
+    inputs.push_back(draft.cast(draft.weights({16, 3, 8, 8}, Type::i8), type));
+    inputs.push_back(draft.weights({16}, Type::f32, -8));
+    inputs.push_back(draft.weights({16}, Type::f32, 2));
+    draft.keep(draft.add(op, inputs));
+  }
+}
+
+// Joined inputs, a chain of layers, and each form of a draw.
+void discrete_policy(Draft& draft) {
+  const Value seen = draft.feed({1, 21});
+  const Value joined = draft.concat({seen, draft.feed({1, 3})}, 1);
+  const Value hidden = dense(draft, joined, 70, Type::f32, {.bias = true, .activation = {Function::swish}});
+  const Value logits = draft.reshape(dense(draft, hidden, 19, Type::f32, {.bias = true}), {19});
+  const Value mask = draft.feed({19});
+  draft.keep(logits);
+  draft.keep(
+      draft.add(Sample{.ordinal = 0, .normalizes = true, .gives_likeliest = true, .penalty = 2}, {logits, mask}));
+  draft.keep(draft.add(Sample{.ordinal = 1}, {logits}));
+}
+
 void resampling(Draft& draft) {
   const Value image = draft.feed({1, 19, 3, 4});
   draft.keep(draft.add(Resample{3, 2, {0, 1, 1, 2, 3, 3}, {0.25F, 0.75F, 0.4F, 0.6F, 1, 0}}, {image})[0]);
@@ -242,6 +272,8 @@ constexpr std::array product_table = {Recipe{"dense_f32", dense_layers<Type::f32
                                       Recipe{"int8_products", scaled_products<Type::i8>},
                                       Recipe{"int16_products", scaled_products<Type::i16>},
                                       Recipe{"block_products", block_products},
+                                      Recipe{"sliding_windows", sliding_windows},
+                                      Recipe{"discrete_policy", discrete_policy},
                                       Recipe{"resampling", resampling},
                                       Recipe{"recurrent", recurrent},
                                       Recipe{"small_policy", policy<32>},

@@ -25,12 +25,12 @@ const Epilogue* epilogue_of(const Op& op) {
 std::string label_of(const Op& op) {
   if (const auto* elementwise = std::get_if<Elementwise>(&op)) return name_of(elementwise->function);
   constexpr const char* kinds[] = {
-      "Reshape",        "Transpose",    "Slice",         "Broadcast",   "Concat",     "Pad",          "Elementwise",
-      "Cast",           "Quantize",     "Dequantize",    "Expression",  "MatMul",     "Conv",         "Pool",
-      "Reduce",         "Softmax",      "Normalize",     "Accumulate",  "Resample",   "TopK",         "Gather",
-      "GatherElements", "Scatter",      "Random",        "RepeatBegin", "RepeatEnd",  "ValidIndices", "Measure",
-      "Iota",           "NewLength",    "TruePositions", "Suppress",    "Choose",     "Append",       "IntegerProduct",
-      "ScaledProduct",  "BlockProduct", "Trees",         "Recurrent",   "Reinterpret"};
+      "Reshape",        "Transpose",    "Slice",         "Broadcast",   "Concat",      "Pad",          "Elementwise",
+      "Cast",           "Quantize",     "Dequantize",    "Expression",  "MatMul",      "Conv",         "Pool",
+      "Reduce",         "Softmax",      "Normalize",     "Accumulate",  "Resample",    "TopK",         "Gather",
+      "GatherElements", "Scatter",      "Random",        "RepeatBegin", "RepeatEnd",   "ValidIndices", "Measure",
+      "Iota",           "NewLength",    "TruePositions", "Suppress",    "Choose",      "Append",       "IntegerProduct",
+      "ScaledProduct",  "BlockProduct", "Trees",         "Recurrent",   "Reinterpret", "Sample"};
   static_assert(std::size(kinds) == std::variant_size_v<Op>);
   std::string label = kinds[op.index()];
   if (const Epilogue* epilogue = epilogue_of(op)) {

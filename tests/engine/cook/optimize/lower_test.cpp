@@ -23,7 +23,8 @@ TEST_CASE("flatten_in_place leaves no copy between a convolution and a dense lay
     Sketch s;
     const Value flat = s.reshape(s.apply(max, s.convolve(s.in({1, 3, 6, 7}), 16, {3, 3}), 0.0), {1, -1});
     const Value joined = s.concat({s.dense(s.in({1, 4}), 5), flat}, 1);
-    CHECK(schedule(lowered(s.done({s.dense(joined, 9, transposed)}))).steps.size() == 3);
+    const Program program = schedule(lowered(s.done({s.dense(joined, 9, transposed)})));
+    CHECK(std::ranges::count(program.steps, kernels::Primitive::copy, &Step::primitive) == 0);
   }
 }
 

@@ -1,8 +1,9 @@
-// The passes that make recurrent cells and blended experts fast.
+// The passes that make recurrent cells, blended experts and discrete actions fast.
 #include <doctest/doctest.h>
 
 #include "engine/cook/compose/operand.hpp"
 #include "engine/cook/compose/recurrent.hpp"
+#include "engine/cook/schedule/program.hpp"
 #include "tests/engine/cook/optimize/fixture.hpp"
 
 namespace jink::test {
@@ -71,6 +72,41 @@ TEST_CASE("blend_outputs leaves one layer with constant weights") {
     check(matmul(input({1, 1, 20}), constant({4, 20, 24}).gather(best.reshape({1}), 0)));
   }
   SUBCASE("on the left of a column") { check(matmul(summed(), input({1, 20, 1}))); }
+}
+
+// The index of a categorical draw from a line of logarithms.
+Value draw_from(Sketch& s, const Operand& logarithms) {
+  const Operand noise(s, s.random(Distribution::gumbel, logarithms.shape()));
+  return s.top_k(logarithms + noise, 1, 1).indices;
+}
+
+// The nodes that the graph is lowered to, which must make the same choices at every tick.
+std::string work_of_draws(const Graph& graph) {
+  const Graph result = lowered(graph);
+  for (std::uint32_t tick = 0; tick < 12; ++tick) {
+    const std::vector<Tensor> inputs = seeded_inputs(graph, tick);
+    CHECK(evaluate(result, inputs, {.tick = tick}) == evaluate(graph, inputs, {.tick = tick}));
+  }
+  return work(result);
+}
+
+TEST_CASE("fuse_sampling makes one node of a mask, a softmax and a draw") {
+  Sketch s;
+  const Operand logits(s, s.in({1, 7})), mask(s, s.in({1, 7}));
+  SUBCASE("as ML-Agents exports them") {
+    const Operand shares = (logits * mask - (mask * -1 + 1) * 3).softmax(1);
+    const Value drawn = draw_from(s, apply(log, shares));
+    CHECK(work_of_draws(s.done({drawn, s.top_k(shares, 1, 1).indices})) == "Sample");
+  }
+  SUBCASE("from bare logits") { CHECK(work_of_draws(s.done({draw_from(s, logits)})) == "Sample"); }
+  SUBCASE("with probabilities that are an output too") {
+    const Operand shares = logits.softmax(1);
+    CHECK(work_of_draws(s.done({draw_from(s, apply(log, shares)), shares})) == "Softmax Sample");
+  }
+  SUBCASE("but not of several lines") {
+    const Operand lines(s, s.in({3, 7}));
+    CHECK(work_of_draws(s.done({draw_from(s, lines)})).find("Sample") == std::string::npos);
+  }
 }
 
 }  // namespace
