@@ -119,8 +119,14 @@ class TileLoop {
       const int lanes = v < whole_vectors ? V::width : V::lanes_within(columns, v);
       if (lanes == V::width) {
         JINK_UNROLL for (int row = 0; row < Rows; ++row) sums.at[row][v].store(rows[row] + v * V::width);
-      } else {
+      } else if constexpr (per_panel == 1) {
         JINK_UNROLL for (int row = 0; row < Rows; ++row) sums.at[row][v].store(rows[row] + v * V::width, lanes);
+      } else {  // Without masks, a partial store is too much code to repeat.
+        V column[Rows];
+        JINK_UNROLL for (int row = 0; row < Rows; ++row) column[row] = sums.at[row][v];
+        JINK_KEEP_LOOP for (int row = 0; row < Rows; ++row) {
+          column[row].store(outputs[row] + job.first_column + v * V::width, lanes);
+        }
       }
     }
   }

@@ -51,13 +51,23 @@ struct Winograd<V, 4> {
   }
 };
 
+// Unrolled where that keeps a whole patch in registers.
+template <class V, int Span, class Visitor>
+JINK_INLINE void for_each_patch_line(Visitor visit) {
+  if constexpr (V::is_tuned && Span == 4) {
+    JINK_UNROLL for (int line = 0; line < Span; ++line) visit(line);
+  } else {
+    for (int line = 0; line < Span; ++line) visit(line);
+  }
+}
+
 template <class V, int Size>
 JINK_FLATTEN void patch_to_points(const PatchJob& shared_job) {
   constexpr int span = Size + 2;
   const PatchJob job = shared_job;  // A copy that no store can alias.
   for (int channel = 0; channel < job.channels; channel += V::width) {
     V across[span][span];
-    for (int y = 0; y < span; ++y) {
+    for_each_patch_line<V, span>([&](int y) {
       V line[span];
       JINK_UNROLL for (int x = 0; x < span; ++x) {
         const bool exists = y < job.height && x < job.width;
@@ -65,14 +75,14 @@ JINK_FLATTEN void patch_to_points(const PatchJob& shared_job) {
             exists ? V::load(job.pixels.data + y * job.pixels.y_stride + x * job.pixels.x_stride + channel) : V(0.0F);
       }
       Winograd<V, Size>::to_points(line, across[y]);
-    }
-    for (int x = 0; x < span; ++x) {
+    });
+    for_each_patch_line<V, span>([&](int x) {
       V column[span], points[span];
       JINK_UNROLL for (int y = 0; y < span; ++y) column[y] = across[y][x];
       Winograd<V, Size>::to_points(column, points);
       JINK_UNROLL for (int y = 0; y < span; ++y) points[y].store(job.points + (y * span + x) * job.point_stride +
                                                                  channel);
-    }
+    });
   }
 }
 
@@ -143,12 +153,12 @@ JINK_FLATTEN bool points_to_patch(const PatchJob& shared_job) {
   PatchPeaks<V, Size> peaks;
   for (int channel = 0; channel < job.channels; channel += V::width) {
     V down[span][Size];
-    for (int x = 0; x < span; ++x) {
+    for_each_patch_line<V, span>([&](int x) {
       V column[span];
       JINK_UNROLL for (int y = 0; y < span; ++y) column[y] =
           V::load(job.points + (y * span + x) * job.point_stride + channel);
       Winograd<V, Size>::to_pixels(column, down[x]);
-    }
+    });
     const V bias = job.bias != nullptr ? V::load(job.bias + channel) : V(0.0F);
     for (int y = 0; y < job.height; ++y) {
       const auto at = [&](const PatchJob::Image& image, int x) {
