@@ -20,7 +20,10 @@ constexpr int rest_per_warming = 3;
 constexpr Nanoseconds spare_lead = 100 * microsecond;
 
 // A core that has slept runs slowly for about this long, whatever it does.
-constexpr Nanoseconds clock_ramp = 550 * microsecond;
+constexpr Nanoseconds clock_ramp = 400 * microsecond;
+
+// Warming would fill any lead with whole runs, and so ask for an ever longer one. Most of its gain comes within this.
+constexpr Nanoseconds longest_warming_lead = 400 * microsecond;
 
 // A longer delay means that the worker lost its core, which waking earlier would not mend.
 constexpr Nanoseconds longest_delay = 2 * platform::millisecond;
@@ -103,7 +106,7 @@ bool Pacer::wants_full_run(std::size_t slot, Nanoseconds start, Nanoseconds end)
 void Pacer::note_warmed(std::size_t slot, Nanoseconds start, Nanoseconds end) {
   const Nanoseconds duration = std::min(end - start, longest_delay);
   const bool was_cold = is_cold(slot, start);
-  if (was_cold) track_peak(warming_time_[slot], duration);
+  if (was_cold) track_peak(warming_time_[slot], std::min(duration, longest_warming_lead));
   const Nanoseconds rest = was_cold ? 0 : rest_per_warming * duration * std::max(1, std::popcount(expected_));
   next_warming_[slot] = end + std::max(least_rest, rest);
 
