@@ -42,9 +42,7 @@ class RowBlock {
 
   void append(const Run<3>& run) {
     const auto list = [&](auto* rows, Role role) {
-      float* next = run.floats(role);
-      const std::ptrdiff_t stride = run.float_stride(role);
-      for (int i = 0, length = run.count; i < length; ++i) rows[i] = next + i * stride;
+      list_evenly(rows, run.floats(role), run.float_stride(role), run.count);
     };
     list(outputs_ + count_, Role::output);
     list(inputs_ + count_, Role::input);

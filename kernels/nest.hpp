@@ -57,6 +57,12 @@ struct Run {
   std::ptrdiff_t float_stride(int operand) const { return stride[operand] >> 2; }
 };
 
+// Writes `count` addresses that are `stride` apart.
+template <class Address, class Element>
+void list_evenly(Address* list, Element* first, std::ptrdiff_t stride, int count) {
+  for (int i = 0; i < count; ++i) list[i] = first + i * stride;
+}
+
 // About how long a unit of work takes: short enough to pause after, and long enough to be worth claiming.
 inline constexpr float cycles_per_unit = 16384;
 
@@ -119,10 +125,8 @@ class Nest {
   // loops just passes it on.
   template <class Visitor>
   void walk_positions(Run<Operands>& run, std::uint32_t first, std::uint32_t last, Visitor&& visit) const {
-    std::int32_t index[max_axes];
-    for (std::uint32_t d = 0, rest = first; d < static_cast<std::uint32_t>(depth_); ++d) {
-      index[d] = 0;
-      if (rest == 0) continue;
+    std::int32_t index[max_axes] = {};
+    for (std::uint32_t d = 0, rest = first; rest != 0 && d < static_cast<std::uint32_t>(depth_); ++d) {
       const auto extent = static_cast<std::uint32_t>(loops_[d].extent);
       index[d] = static_cast<std::int32_t>(rest % extent);
       rest /= extent;

@@ -130,8 +130,8 @@ struct TiledProduct::Rows {
 
   void append(const TiledProduct& step, const Run<row_roles>& run) {
     for (int role = 0; role < row_roles; ++role) {
-      if (role != output && step.operand[role] == 0) continue;
-      for (int i = 0; i < run.count; ++i) at[role][count + i] = run.at[role] + i * run.stride[role];
+      if (role == output || step.operand[role] != 0)
+        list_evenly(at[role] + count, run.at[role], run.stride[role], run.count);
     }
     count += run.count;
     run_ends[run_count++] = static_cast<std::uint8_t>(count);

@@ -55,9 +55,11 @@ JINK_INLINE V reduce_line(const float* line, int count) {
 
 template <class V, class Compute>
 JINK_INLINE void map_line(float* out, const float* in, int count, Compute compute) {
-  int at = 0;
-  for (; at + V::width <= count; at += V::width) compute(V::load(in + at)).store(out + at);
-  if (at < count) compute(V::load(in + at, count - at)).store(out + at, count - at);
+  if (count < V::width) return compute(V::load(in, count)).store(out, count);
+  // The last vector overlaps the one before. A partial store would hold up the next line's first load.
+  const V last = compute(V::load(in + count - V::width));
+  for (int at = 0; at + V::width < count; at += V::width) compute(V::load(in + at)).store(out + at);
+  last.store(out + count - V::width);
 }
 
 // Calls `visit(output, input, count)` for each line.
