@@ -27,7 +27,15 @@ struct TiledProduct {
     role_count,
   };
   static constexpr int row_roles = weights;
-  struct Rows;
+  static constexpr int most_listed_rows = 72;
+  static constexpr int most_sliding_rows = 80;
+  static constexpr int most_row_panels = 32;  // For `run_one_row`.
+
+  // A Binding's `variant`. A unit is one block of rows by one strip, or by all strips if the step quantizes its rows.
+  struct Strips {
+    std::uint16_t panels;
+    std::uint16_t block_rows;
+  };
 
   const linalg::IntegerIsa* isa;
   const linalg::NarrowTiles* tiles;
@@ -67,6 +75,16 @@ struct TiledProduct {
 
   // `form` names the arithmetic, and `tiles_name` the instruction set.
   void describe(const char* form, const char* tiles_name, std::uint32_t variant, std::span<char> text) const;
+
+  std::uint32_t units_per_block(Strips strips) const {
+    return quantize_next != nullptr ? 1 : static_cast<std::uint32_t>(linalg::divide_up<int>(panels, strips.panels));
+  }
+
+  // tiled_product_rows.cpp
+  using Runner = std::remove_pointer_t<decltype(Binding::run)>;
+  struct Rows;
+  static Runner run_rows;
+  static Runner run_one_row;  // A dense layer on a single row, whose sums are all finished at once.
 };
 
 }  // namespace jink::kernels

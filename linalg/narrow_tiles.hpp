@@ -65,6 +65,12 @@ struct NarrowTiles {
   std::uint8_t most_rows[max_narrow_panels];                 // By panels - 1.
   std::uint8_t fitting[max_narrow_rows][max_narrow_panels];  // By rows - 1 and panels - 1: the smallest with as many.
   void (*sliding)(const SumJob& job);                        // See sliding.hpp. Null where it would gain nothing.
+
+  // The smallest tile that takes all the rows, or else the tallest.
+  const NarrowTile& tile_for(int rows, int panels) const {
+    const int most = most_rows[panels - 1];
+    return tiles[fitting[(rows < most ? rows : most) - 1][panels - 1]];
+  }
 };
 
 }  // namespace jink::linalg
