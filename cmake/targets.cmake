@@ -53,11 +53,8 @@ function(jink_add_runtime_layer target)
     target_compile_definitions(${target} PRIVATE _HAS_EXCEPTIONS=0)
   else()
     target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-math-errno -ffunction-sections)
-    # GCC would clear and copy small structs with string instructions, which take longer to start than a tiny step runs.
-    # Padding before the targets of its jumps, other than loops, gains no speed.
-    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-      target_compile_options(${target} PRIVATE -mstringop-strategy=libcall -fno-align-jumps)
-    endif()
+    # GCC pads the targets of all jumps, which gains speed only for those of loops.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-align-jumps>)
     # A page downloads its code. Only the tuned instruction set asks for speed instead.
     target_compile_options(${target} PRIVATE $<$<AND:$<BOOL:${JINK_WASM}>,$<CONFIG:Release>>:-Os>)
     # The asan preset leaves the rest unoptimized, as compiling it costs more than running it.

@@ -89,6 +89,18 @@ struct Layer {
 
   int panels() const { return divide_up(columns, panel_width); }
 
+  // For the first strip of columns.
+  linalg::TileJob first_job(const Call& call) const {
+    return {.segments = one_segment,
+            .segment_count = 1,
+            .depth = part_depths[0],
+            .weights = call.data[weights],
+            .panel_bytes = panel_bytes,
+            .bias = bias != absent ? reinterpret_cast<const float*>(call.data[bias]) : nullptr,
+            .activation = activation.activation,
+            .later_depths = part_count > 1 ? part_depths + 1 : nullptr};
+  }
+
   // With `OneRow`, the compiler drops all that only several rows need.
   template <bool OneRow>
   JINK_INLINE void run(const linalg::Isa& isa, const Tile& tile, const Block& block) const {
@@ -100,14 +112,7 @@ struct Layer {
     block.list(outputs, output, padded_rows);
     if (residual != absent) block.list(residuals, residual, padded_rows);
 
-    linalg::TileJob job{.segments = one_segment,
-                        .segment_count = 1,
-                        .depth = part_depths[0],
-                        .weights = block.call.data[weights],
-                        .panel_bytes = panel_bytes,
-                        .bias = bias != absent ? reinterpret_cast<const float*>(block.call.data[bias]) : nullptr,
-                        .activation = activation.activation,
-                        .later_depths = part_count > 1 ? part_depths + 1 : nullptr};
+    linalg::TileJob job = first_job(block.call);
     if (!OneRow) job.ahead = reinterpret_cast<std::uintptr_t>(job.weights);
     const auto run_rows = [&](int first, int count) {
       job.inputs = inputs + first;

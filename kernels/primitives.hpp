@@ -1,5 +1,5 @@
 // The operands and parameters of each primitive, outputs first. `A...` stands for any number of axes, which have the
-// same extents wherever the letter appears.
+// same extents wherever the letter appears. A primitive that is not here has a header of its own name.
 #pragma once
 
 #include "kernels/convert.hpp"

@@ -91,9 +91,7 @@ JINK_FLATTEN void patch_to_points(const PatchJob& shared_job) {
 template <class V, int Size>
 class PatchPeaks {
  public:
-  JINK_INLINE PatchPeaks() {
-    for (V& peak : peaks_) peak = 0.0F;
-  }
+  JINK_INLINE PatchPeaks() { JINK_UNROLL for (V& peak : peaks_) peak = 0.0F; }
 
   JINK_INLINE void add_line(int y, const V* sums) {
     V total = sums[0];

@@ -67,8 +67,9 @@ typedef struct jink_error {
   char message[508]; /* One line for people, terminated. Its wording may change. */
 } jink_error;
 
-/* Where an object takes its memory from. With both functions null, that is the C++ heap. Jink allocates only while it
- * creates an object, and on the calling thread. `allocate` may return null. `alignment` is a power of two. */
+/* Where an object takes its memory from. With both functions null, that is the C++ heap, where on Linux a block of
+ * 512 KiB or more takes whole huge pages of 2 MiB. Jink allocates only while it creates an object, and on the calling
+ * thread. `allocate` may return null. `alignment` is a power of two. */
 typedef struct jink_allocator {
   void* (*allocate)(void* context, size_t size, size_t alignment);
   void (*deallocate)(void* context, void* memory, size_t size, size_t alignment);
