@@ -227,10 +227,10 @@ void MatMul::run(const void* prepared, std::uint32_t variant, const Call& call, 
       first.at[role] = call.data[step.operand[role]] + row * first.stride[role];
     }
     first.count = 1;
-    const auto run_groups = [&](const Run<role_count>& groups) {
-      for (int group = 0; group < groups.count; ++group, ++product) {
+    const auto run_groups = [&](const Run<role_count>& run) {
+      for (int group = 0; group < run.count; ++group, ++product) {
         std::byte* origin[role_count];
-        for (int role = 0; role < role_count; ++role) origin[role] = groups.at[role] + group * groups.stride[role];
+        for (int role = 0; role < role_count; ++role) origin[role] = run.at[role] + group * run.stride[role];
         run_product(step, call, origin, units,
                     static_cast<std::uint32_t>(std::max(begin - product * each, std::int64_t{0})),
                     static_cast<std::uint32_t>(std::min(last - product * each, each)));

@@ -65,8 +65,8 @@ void MatMul::run_one_row(const void* prepared, std::uint32_t variant, const Call
   if (may_skip && step.depth <= max_sparse_depth && 4 * step.isa->count_zeros(x, step.depth) >= step.depth) {
     columns.run_sparse(job);
   } else {
-    columns.run(job, width, [&](int panels) {
-      return step.method == Method::dots ? step.isa->dots : fitting_tile(*step.isa, step.weight_type, 1, panels).run;
+    columns.run(job, width, [&](int count) {
+      return step.method == Method::dots ? step.isa->dots : fitting_tile(*step.isa, step.weight_type, 1, count).run;
     });
   }
   if (step.activation.map == nullptr) return;
