@@ -11,6 +11,7 @@ namespace {
 using linalg::Reduction;
 
 constexpr std::int32_t max_offsets = 1 << 20;
+constexpr int taps_at_once = 64;  // Types without vector loops are converted so many at a time.
 
 // The taps of an output are `length` elements `stride` apart at each of the offsets, which follow.
 struct Reduce {
@@ -75,9 +76,12 @@ struct Reduce {
     const auto size = static_cast<std::ptrdiff_t>(size_of(type));
     auto total = load_element<Number>(type, input);
     for (int offset = 0; offset < offset_count; ++offset) {
-      for (std::ptrdiff_t i = offset == 0 ? 1 : 0; i < length; ++i) {
-        const std::byte* tap = input + (table_after<std::int32_t>(this)[offset] + i * stride) * size;
-        total = compute(combiner_of(reduction), total, load_element<Number>(type, tap));
+      for (std::ptrdiff_t i = offset == 0 ? 1 : 0; i < length; i += taps_at_once) {
+        const std::byte* first = input + (table_after<std::int32_t>(this)[offset] + i * stride) * size;
+        const int count = std::min(taps_at_once, static_cast<int>(length - i));
+        Number taps[taps_at_once];
+        load_elements(type, first, stride, taps, static_cast<std::size_t>(count));
+        total = fold_line(combiner_of(reduction), total, taps, count);
       }
     }
     store_element<Number>(type, output,

@@ -119,6 +119,12 @@ JINK_FLATTEN void compute_each(Number* out, const Number* a, const Number* b, co
   for (int i = 0; i < count; ++i) out[i] = compute(Known, a[i], b[i], c[i]);
 }
 
+template <Function Known, class Number>
+JINK_FLATTEN Number fold_each(Number total, const Number* values, int count) {
+  for (int i = 0; i < count; ++i) total = compute(Known, total, values[i]);
+  return total;
+}
+
 }  // namespace
 
 // The functions that masks, indices and quantized sums are made of get loops of their own.
@@ -141,6 +147,22 @@ void compute_line(Function function, Number* out, const Number* a, const Number*
   }
 }
 
+// Counting a mask, and asking whether any or all of it is set, get loops of their own.
+template <class Number>
+Number fold_line(Function function, Number total, const Number* values, int count) {
+  if constexpr (std::is_same_v<Number, std::int64_t>) {
+    if (function == Function::add) return fold_each<Function::add>(total, values, count);
+    if (function == Function::min) return fold_each<Function::min>(total, values, count);
+    if (function == Function::max) return fold_each<Function::max>(total, values, count);
+  }
+  for (int i = 0; i < count; ++i) total = compute(function, total, values[i]);
+  return total;
+}
+
+template float fold_line(Function, float, const float*, int);
+template double fold_line(Function, double, const double*, int);
+template std::int64_t fold_line(Function, std::int64_t, const std::int64_t*, int);
+template std::uint64_t fold_line(Function, std::uint64_t, const std::uint64_t*, int);
 template void compute_line(Function, double*, const double*, const double*, const double*, int);
 template void compute_line(Function, std::int64_t*, const std::int64_t*, const std::int64_t*, const std::int64_t*, int);
 template void compute_line(Function, std::uint64_t*, const std::uint64_t*, const std::uint64_t*, const std::uint64_t*,

@@ -13,6 +13,10 @@ Number compute(linalg::Function function, Number a, Number b, Number c = 0);
 template <class Number>
 void compute_line(linalg::Function function, Number* out, const Number* a, const Number* b, const Number* c, int count);
 
+// Takes the values into `total` one after another, from the first.
+template <class Number>
+Number fold_line(linalg::Function function, Number total, const Number* values, int count);
+
 // The function that takes one more value into a reduction.
 constexpr linalg::Function combiner_of(linalg::Reduction reduction) {
   switch (reduction) {

@@ -107,10 +107,20 @@ struct Trees {
     }
   }
 
+  // A regression or a choice between two classes has one sum, which stays in a register.
+  template <class Number>
+  Number add_votes(Number total, const Number* all_votes, const TreeNode<KeyOf<Number>>* table,
+                   std::span<const KeyOf<Number>> reached) const {
+    for (const auto leaf : reached) total += all_votes[std::min<KeyOf<Number>>(table[leaf].first, leaf_count - 1)];
+    return total;
+  }
+
   template <class Number>
   void run_lines(const Call& call, const Run<3>& run, int first, int last) const {
     using Key = KeyOf<Number>;
     const auto* table = reinterpret_cast<const TreeNode<Key>*>(call.data[nodes]);
+    const auto* all_votes = reinterpret_cast<const Number*>(call.data[leaves]);
+    const bool is_one_sum = targets == 1 && forest.reduction == Reduction::sum;
     const auto at = [&](Operand operand, int line) { return run.at[operand] + line * run.stride[operand]; };
     for (int line = first; line < last; ++line) {
       std::byte* const operands[] = {at(output, line), at(keys, line), at(input, line)};
@@ -122,9 +132,11 @@ struct Trees {
         Key reached[trees_in_step];
         for (int i = 0; i < trees_in_step; ++i) reached[i] = static_cast<Key>(tree + std::min(i, count - 1));
         descend(table, reinterpret_cast<const Key*>(at(keys, line)), reached);
-        for (int i = 0; i < count; ++i) {
-          vote(reinterpret_cast<Number*>(at(output, line)), reinterpret_cast<const Number*>(call.data[leaves]),
-               table[reached[i]]);
+        auto* totals = reinterpret_cast<Number*>(at(output, line));
+        if (is_one_sum) {
+          *totals = add_votes(*totals, all_votes, table, std::span(reached, reached + count));
+        } else {
+          for (int i = 0; i < count; ++i) vote(totals, all_votes, table[reached[i]]);
         }
       }
     }

@@ -220,6 +220,25 @@ TEST_CASE("BitCast keeps every bit, of subnormal numbers and NaNs too") {
               {2}, {3, -6});
 }
 
+TEST_CASE("reductions of integers and of f64 take each element of a long line once") {
+  for (const std::int64_t length : {2, 64, 65, 66, 200}) {
+    const auto n = static_cast<double>(length);
+    for (const char* type : {"6", "7", "11"}) {  // int32, int64 and double.
+      const auto check = [&](const std::string& reduce, const Shape& shape, const Numbers& want) {
+        INFO(reduce, " of ", length, " elements of type ", type);
+        check_model({12,
+                     std::string("i = Cast<to = ") + type + ">(x) r = " + reduce + "(i) y = Cast<to = 1>(r)",
+                     {{"x", counting(shape)}}},
+                    {2}, want);
+      };
+      check("ReduceSum<axes = [1], keepdims = 0>", {2, length}, {n * (n - 1) / 2, n * (3 * n - 1) / 2});
+      check("ReduceSum<axes = [0], keepdims = 0>", {length, 2}, {n * (n - 1), n * n});
+      check("ReduceMax<axes = [1], keepdims = 0>", {2, length}, {n - 1, 2 * n - 1});
+      check("ReduceMin<axes = [1], keepdims = 0>", {2, length}, {0, n});
+    }
+  }
+}
+
 TEST_CASE("a scatter between transposes works on the data as they lie") {
   const TextModel model{
       18,
