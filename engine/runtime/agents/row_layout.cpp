@@ -42,7 +42,8 @@ FieldList list_fields(const linalg::Isa& isa, std::span<Field> fields, Role role
   }
   FieldList list{.fields = room.first(count)};
   room = room.subspan(count);
-  std::ranges::sort(list.fields, [](const Field* left, const Field* right) {
+  // This sorts them all, in a fraction of the code that std::sort adds to a page's download.
+  std::ranges::partial_sort(list.fields, list.fields.end(), [](const Field* left, const Field* right) {
     const int order = std::strcmp(left->tensor->name, right->tensor->name);
     return order != 0 ? order < 0 : left < right;
   });
