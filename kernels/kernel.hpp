@@ -109,10 +109,14 @@ struct Call {
   bool backwards = false;
 };
 
+// Runs the units [begin, end) of a prepared step.
+using RunUnits = void(const void* prepared, std::uint32_t variant, const Call& call, std::uint32_t begin,
+                      std::uint32_t end);
+
 // A step bound for a row count. Its work is `units` pieces that are independent of each other: any split of
 // [0, units) into ranges, in any order and on any threads, gives the same bits.
 struct Binding {
-  void (*run)(const void* prepared, std::uint32_t variant, const Call& call, std::uint32_t begin, std::uint32_t end);
+  RunUnits* run;
   std::uint32_t variant;  // The kernel's own choice for this row count, such as a tile.
   std::uint32_t units;
   float cycles;  // An estimate for all units on this instruction set. It steers splitting and never changes a result.

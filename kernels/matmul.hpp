@@ -12,7 +12,6 @@ namespace jink::kernels {
 // The segments' offsets follow.
 struct MatMul {
   using Parameters = MatMulParameters;
-  using Runner = std::remove_pointer_t<decltype(Binding::run)>;
 
   // The operands by role. The output stands in for one that is absent.
   enum Role : std::uint8_t { output, input, residual, weights, scale, bias, role_count };
@@ -42,11 +41,11 @@ struct MatMul {
   void describe(std::uint32_t variant, std::span<char> text) const;
 
   // matmul_blocks.cpp
-  static Runner run;        // Any product.
-  static Runner run_dense;  // A dense layer on the rows of one block, which is all that most policies are.
+  static RunUnits run;        // Any product.
+  static RunUnits run_dense;  // A dense layer on the rows of one block, which is all that most policies are.
 
   // matmul_row.cpp
-  static Runner run_one_row;  // The same for a single row.
+  static RunUnits run_one_row;  // The same for a single row.
 
   bool has(Role role) const { return operand[role] != 0; }
 

@@ -13,6 +13,7 @@ using linalg::divide_up;
 using linalg::panel_width;
 
 constexpr std::int32_t most_segments = 1 << 16;
+
 // The input has the output's M axes, then the S axes, then one more.
 Loops segment_loops(const StepSpec& spec, std::size_t input) {
   const std::size_t rank = spec.operands[0].axes.size();

@@ -81,10 +81,9 @@ struct TiledProduct {
   }
 
   // tiled_product_rows.cpp
-  using Runner = std::remove_pointer_t<decltype(Binding::run)>;
   struct Rows;
-  static Runner run_rows;
-  static Runner run_one_row;  // A dense layer on a single row, whose sums are all finished at once.
+  static RunUnits run_rows;
+  static RunUnits run_one_row;  // A dense layer on a single row, whose sums are all finished at once.
 };
 
 }  // namespace jink::kernels

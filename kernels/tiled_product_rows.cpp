@@ -88,6 +88,7 @@ void TiledProduct::run_one_row(const void* prepared, std::uint32_t variant, cons
 
 // Rows come in runs, within which they are evenly spaced.
 struct TiledProduct::Rows {
+  static_assert(most_listed_rows <= most_sliding_rows);
   std::byte* at[row_roles][most_sliding_rows + max_narrow_rows];
   std::uint8_t run_ends[most_sliding_rows];
   int count = 0;
