@@ -24,6 +24,7 @@ TEST_CASE("flatten_in_place leaves no copy between a convolution and a dense lay
     const Value flat = s.reshape(s.apply(max, s.convolve(s.in({1, 3, 6, 7}), 16, {3, 3}), 0.0), {1, -1});
     const Value joined = s.concat({s.dense(s.in({1, 4}), 5), flat}, 1);
     const Program program = schedule(lowered(s.done({s.dense(joined, 9, transposed)})));
+    CHECK(program.steps.size() == 2);  // The convolution, and the dense layers as one chain.
     CHECK(std::ranges::count(program.steps, kernels::Primitive::copy, &Step::primitive) == 0);
   }
 }
